@@ -3,7 +3,7 @@
 // judge check what the buyers were told against what was stored.
 //
 // With no arguments it injects each fault once, and proves with three sabotaged
-// runs that the judge can fail. See docs/reliability.md.
+// runs that the judge can fail. See docs/fault-suite.md.
 package main
 
 import (

@@ -73,7 +73,7 @@ func TestChoosingByName(t *testing.T) {
 }
 
 func TestTheManualNamesEveryScenarioAndFault(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/reliability.md")
+	manual, err := os.ReadFile("../../docs/fault-suite.md")
 	require.NoError(t, err)
 	for _, s := range scenarios {
 		for _, name := range append(namesOf(s.faults), s.name) {

@@ -13,7 +13,7 @@ import (
 // A Rule is one thing that the judge requires.
 type Rule string
 
-// The rules. docs/reliability.md explains each.
+// The rules. docs/fault-suite.md explains each.
 const (
 	UniqueIndex     Rule = "unique-index"
 	NoOversell      Rule = "no-oversell"
