@@ -83,6 +83,16 @@ func (m *MySQL) Exec(ctx context.Context, statement string) error {
 	return execOnce(ctx, m.Addr, statement)
 }
 
+// Value runs a query that returns one value, on a connection of its own.
+func (m *MySQL) Value(ctx context.Context, query string) (value string, err error) {
+	db, err := sql.Open("mysql", m.DSN(""))
+	if err != nil {
+		return "", err
+	}
+	err = db.QueryRowContext(ctx, query).Scan(&value)
+	return value, errors.Join(err, db.Close())
+}
+
 func rootDSN(addr, database string) string { return "root@tcp(" + addr + ")/" + database }
 
 func execOnce(ctx context.Context, addr, statement string) error {
@@ -106,7 +116,7 @@ func (f flavour) start(ctx context.Context, options MySQLOptions) (*MySQL, error
 		return nil, err
 	}
 	process, err := Start(ctx, f.name, 1, func(dir string, ports []Port) (Command, error) {
-		data := filepath.Join(dir, "data")
+		data := dataDir(dir)
 		args := []string{
 			"--no-defaults", "--datadir=" + data, "--tmpdir=" + dir, "--bind-address=127.0.0.1", "--port=" + ports[0].String(),
 			"--socket=mysql.sock", // relative, as a socket's path must be short
@@ -119,12 +129,19 @@ func (f flavour) start(ctx context.Context, options MySQLOptions) (*MySQL, error
 		return Command{
 			Path: f.server, Args: append(args, options.Args...), Env: f.env,
 			Ready: func(ctx context.Context) error { return execOnce(ctx, ports[0].Addr, "SELECT 1") },
-		}, os.CopyFS(data, os.DirFS(template))
+		}, copyData(template, data)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &MySQL{Process: process}, nil
+}
+
+func dataDir(dir string) string { return filepath.Join(dir, "data") }
+
+// copyData leaves out the server's UUID, which a replica must not share.
+func copyData(template, data string) error {
+	return errors.Join(os.CopyFS(data, os.DirFS(template)), os.RemoveAll(filepath.Join(data, "auto.cnf")))
 }
 
 // template returns an initialised data folder for this build of the server.

@@ -181,3 +181,19 @@ func TestTripwireLosesOneRedisReply(t *testing.T) {
 	assert.Equal(t, "first", client.Get(t.Context(), "key").Val())
 	assert.NoError(t, client.Set(t.Context(), "key", "second", 0).Err())
 }
+
+func TestRelayMovesOnlyNewConnections(t *testing.T) {
+	t.Parallel()
+	old := testenv.Own(t, faultnet.StartProxy, echoServer(t))
+	relay := testenv.Own(t, faultnet.StartRelay, old.Addr)
+	conn, err := net.Dial("tcp", relay.Addr)
+	require.NoError(t, err)
+	defer conn.Close()
+	require.NoError(t, echo(conn, "before", patience))
+
+	relay.Point(echoServer(t))
+	require.NoError(t, echo(conn, "after", patience))
+	old.Cut()
+	assert.Error(t, echo(conn, "still on the old server", patience))
+	assert.NoError(t, echoOnce(relay.Addr, patience))
+}

@@ -1,7 +1,8 @@
 // Package faultnet breaks the network between a client and a server. A [Proxy]
-// harms all of their traffic, and a [Tripwire] one chosen request.
+// harms all of their traffic, and a [Tripwire] one chosen request. A [Relay]
+// moves the server's name to another server.
 //
-// Both start like the servers of package testenv, so a test can write
+// All start like the servers of package testenv, so a test can write
 //
 //	proxy := testenv.Own(t, faultnet.StartProxy, redis.Addr)
 package faultnet

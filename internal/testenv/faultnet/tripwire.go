@@ -3,13 +3,9 @@ package faultnet
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"net"
-	"sync"
 	"sync/atomic"
-
-	"github.com/seckill/seckill/internal/testenv"
 )
 
 // MySQLCommit is the whole packet of a COMMIT: length, sequence number,
@@ -39,12 +35,8 @@ const (
 type Tripwire struct {
 	Addr string // what the client dials in place of the server
 
-	upstream string
-	port     testenv.Port
-	listener net.Listener
+	junction *junction
 	armed    atomic.Pointer[trap]
-	cancel   context.CancelFunc
-	relays   sync.WaitGroup
 }
 
 type trap struct {
@@ -54,26 +46,12 @@ type trap struct {
 }
 
 // StartTripwire starts an unarmed tripwire before the server at upstream.
-func StartTripwire(_ context.Context, upstream string) (*Tripwire, error) {
-	port, err := testenv.ReservePort()
-	if err != nil {
+func StartTripwire(_ context.Context, upstream string) (w *Tripwire, err error) {
+	w = &Tripwire{}
+	if w.junction, err = startJunction(func() string { return upstream }, w.carry); err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", port.Addr)
-	if err != nil {
-		return nil, errors.Join(err, port.Release())
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	w := &Tripwire{Addr: port.Addr, upstream: upstream, port: port, listener: listener, cancel: cancel}
-	w.relays.Go(func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			w.relays.Go(func() { w.relay(ctx, client) })
-		}
-	})
+	w.Addr = w.junction.port.Addr
 	return w, nil
 }
 
@@ -90,36 +68,20 @@ func (w *Tripwire) Arm(request string, fate Fate) (fired <-chan struct{}) {
 func (w *Tripwire) Disarm() { w.armed.Store(nil) }
 
 // Stop closes every connection and ends the tripwire for good.
-func (w *Tripwire) Stop() error {
-	err := w.listener.Close()
-	w.cancel()
-	w.relays.Wait()
-	return errors.Join(err, w.port.Release())
-}
+func (w *Tripwire) Stop() error { return w.junction.stop() }
 
-// relay joins a client to the server until either hangs up. Each learns of the
-// other's errors as a closed connection, so they are not reported here.
-func (w *Tripwire) relay(ctx context.Context, client net.Conn) {
-	ctx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
-	context.AfterFunc(ctx, func() { _ = client.Close() })
-	server, err := new(net.Dialer).DialContext(ctx, "tcp", w.upstream)
-	if err != nil {
-		return
-	}
-	context.AfterFunc(ctx, func() { _ = server.Close() })
-
+func (w *Tripwire) carry(client, server net.Conn) (requests, replies func(context.Context)) {
 	var caught atomic.Pointer[trap]
-	w.relays.Go(func() {
-		defer hangUp()
-		w.forwardRequests(client, server, &caught)
-	})
-	if t := forwardReplies(server, client, &caught); t != nil {
-		close(t.fired)
-		if t.fate == HangReply {
-			<-ctx.Done()
+	requests = func(context.Context) { w.forwardRequests(client, server, &caught) }
+	replies = func(ctx context.Context) {
+		if t := forwardReplies(server, client, &caught); t != nil {
+			close(t.fired)
+			if t.fate == HangReply {
+				<-ctx.Done()
+			}
 		}
 	}
+	return requests, replies
 }
 
 func (w *Tripwire) forwardRequests(client, server net.Conn, caught *atomic.Pointer[trap]) {
