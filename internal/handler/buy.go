@@ -32,6 +32,9 @@ func (h *Handler) buyByPath(r *request) error {
 }
 
 func (h *Handler) sell(r *request, voucherID int64) error {
+	if err := r.enter(voucherShare(voucherID)); err != nil {
+		return err
+	}
 	order, err := h.config.Seller.Buy(r.ctx, r.caller.UserID, voucherID)
 	if err != nil {
 		return err

@@ -32,7 +32,8 @@ func (a access) admits(c auth.Caller) bool {
 	return a&user != 0 && c.UserID != "" || a&admin != 0 && c.Admin || a&payment != 0 && c.Payment
 }
 
-// guarded lets a request reach e only if its caller may, and there is room.
+// guarded lets a request reach e only if its caller may. It chooses the gate
+// at which e must enter, and gives up e's place there.
 func (h *Handler) guarded(who access, e endpoint) endpoint {
 	return func(r *request) (err error) {
 		if who != anyone {
@@ -51,15 +52,39 @@ func (h *Handler) guarded(who access, e endpoint) endpoint {
 			return err
 		}
 
-		gate := h.public
+		r.gate = h.public
 		if r.caller.Admin || r.caller.Payment {
-			gate = h.staff
+			r.gate = h.staff
 		}
-		if !gate.enter() {
-			return sale.ErrOverloaded
-		}
-		defer gate.leave()
+		defer r.leave()
 		return e(r)
+	}
+}
+
+// entering runs e with a place in the given share.
+func entering(share shareID, e endpoint) endpoint {
+	return func(r *request) error {
+		if err := r.enter(share); err != nil {
+			return err
+		}
+		return e(r)
+	}
+}
+
+// enter takes a place in the given share, instead of any that r holds.
+func (r *request) enter(share shareID) error {
+	r.leave()
+	if !r.gate.enter(share) {
+		return sale.ErrOverloaded
+	}
+	r.share, r.entered = share, true
+	return nil
+}
+
+func (r *request) leave() {
+	if r.entered {
+		r.gate.leave(r.share)
+		r.entered = false
 	}
 }
 

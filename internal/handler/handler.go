@@ -94,11 +94,17 @@ func New(config Config) *Handler {
 }
 
 func (h *Handler) addRoutes() {
-	route := func(method, path string, who access, e endpoint) {
+	handle := func(method, path string, who access, e endpoint) {
 		h.engine.Handle(method, path, h.observed(method+" "+path, h.guarded(who, e)))
 	}
-	route("POST", "/voucher-order", user, h.buy)
-	route("POST", "/voucher-order/seckill/:voucher_id", user, h.buyByPath)
+	// These enter the gate in their voucher's share, once they have parsed its ID.
+	handle("POST", "/voucher-order", user, h.buy)
+	handle("POST", "/voucher-order/seckill/:voucher_id", user, h.buyByPath)
+
+	// These have a share each. One that waits for a voucher's row moves to the voucher's first.
+	route := func(method, path string, who access, e endpoint) {
+		handle(method, path, who, entering(routeShare(len(h.engine.Routes())), e))
+	}
 	route("GET", "/voucher-order", user|admin, h.listOwnOrders)
 	route("GET", "/voucher-order/:id", user|admin|payment, h.getOrder)
 	route("POST", "/voucher-order/:id/cancel", user|admin, h.timed(h.cancelOrder))

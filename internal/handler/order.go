@@ -45,6 +45,9 @@ func (h *Handler) cancelOrder(r *request) error {
 	if err != nil {
 		return err
 	}
+	if err := r.enter(voucherShare(order.VoucherID)); err != nil {
+		return err
+	}
 	return r.replyOrder(h.config.Orders.Cancel(r.ctx, order.ID))
 }
 
@@ -63,6 +66,13 @@ func (h *Handler) refundOrder(r *request) error {
 	body := parseObject(r.body, "restock")
 	restock := optional(body, "restock", asBoolean).Value
 	if err := cmp.Or(body.err, err); err != nil {
+		return err
+	}
+	order, err := h.config.Orders.Get(r.ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := r.enter(voucherShare(order.VoucherID)); err != nil {
 		return err
 	}
 	return r.replyOrder(h.config.Orders.Refund(r.ctx, id, restock))

@@ -35,6 +35,10 @@ type request struct {
 	caller auth.Caller
 	body   []byte
 
+	gate    *gate
+	share   shareID
+	entered bool
+
 	status int
 	result any
 }

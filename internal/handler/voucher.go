@@ -65,6 +65,9 @@ func (h *Handler) editVoucher(r *request) error {
 	if err := cmp.Or(idErr, err); err != nil {
 		return err
 	}
+	if err := r.enter(voucherShare(id)); err != nil {
+		return err
+	}
 	return r.replyVoucher(h.config.Vouchers.Edit(r.ctx, id, edit))
 }
 

@@ -47,6 +47,23 @@ func TestRaceWorkPastTheCapIsShed(t *testing.T) {
 	s.a.newOrder("shed", v)
 }
 
+func TestRaceAHeldVoucherLeavesPlacesForAnother(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, 1, settings{"SECKILL_MAX_IN_FLIGHT": "8"})
+	stuck, free := s.a.newVoucher(10), s.a.newVoucher(10)
+	row := s.holdVoucher(stuck)
+	admitted := startCrowd(t, 6, func(i int) reply { return s.a.buy(buyer(i), stuck) })
+	for i := range 6 {
+		s.awaitLock(buyer(i), stuck)
+	}
+
+	expect(t, "overloaded", s.a.buy("shed", stuck))
+	s.a.newOrder("ann", free)
+	expect(t, ok, s.a.get(nobody, stuck.path()))
+	row.release()
+	assert.Equal(t, outcomes{created: 6}, tally(admitted()))
+}
+
 // dial opens a connection on which the test speaks HTTP by hand.
 func (c client) dial(opening string) net.Conn {
 	c.t.Helper()
