@@ -64,7 +64,7 @@ func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
 
 func fromClock(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
 
-// Ping reports whether the database answers.
+// Ping reports whether the database answers, and is the writable primary.
 func (s *Store) Ping(ctx context.Context) error {
 	return translate(s.orders.sql.PingContext(ctx))
 }

@@ -9,7 +9,6 @@ package mysqllock
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,12 +19,16 @@ import (
 
 	"github.com/seckill/seckill/internal/lock"
 	"github.com/seckill/seckill/internal/lock/remote"
+	"github.com/seckill/seckill/internal/mysqlpool"
 )
 
 const (
 	maxConns = 32
 	width    = maxConns/2 - 1 // the link's two queues, with room for pings
 	maxTries = 8              // of a statement that keeps losing races
+
+	// No promise rests on a lock, so it need not pay for a check at each statement.
+	trustPrimaryFor = 500 * time.Millisecond
 
 	sweepInterval = time.Second
 	sweepSize     = 500
@@ -53,23 +56,17 @@ func open(dsn, table string, ttl time.Duration, logger *slog.Logger) (*database,
 	if logger == nil {
 		logger = slog.Default()
 	}
-	config, err := mysql.ParseDSN(dsn)
+	pool, err := mysqlpool.Open(mysqlpool.Config{
+		DSN: dsn, Size: maxConns,
+		Isolation: "READ COMMITTED", // any higher, and a search for a missing name locks the gap around it
+		Timeout:   remote.CallTimeout,
+		LockWait:  remote.CallTimeout - time.Second, // the server gives up on a blocked statement before we do
+		TrustFor:  trustPrimaryFor,
+		Logger:    logger, LogLevel: slog.LevelDebug,
+	})
 	if err != nil {
 		return nil, err
 	}
-	config.InterpolateParams = true // one round trip a statement, not three
-	config.ClientFoundRows = true   // a renewal that changes nothing has still found its row
-	config.Logger = slog.NewLogLogger(logger.Handler(), slog.LevelDebug)
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return nil, err
-	}
-	pool := sql.OpenDB(sessionConnector{connector})
-	pool.SetMaxOpenConns(maxConns)
-	pool.SetMaxIdleConns(maxConns)
-	// A network cut can kill idle connections in silence. Each would cost a call.
-	pool.SetConnMaxIdleTime(5 * time.Second)
-
 	ping := func(ctx context.Context) error {
 		_, err := pool.ExecContext(ctx, "SELECT 1 FROM "+table+" LIMIT 0")
 		return err
@@ -84,31 +81,6 @@ func (d *database) Ping(ctx context.Context) error { return d.link.Ping(ctx) }
 func (d *database) Close() error {
 	d.link.Close()
 	return d.pool.Close()
-}
-
-// sessionConnector sets what the locks rely on, whatever the server's defaults.
-type sessionConnector struct{ driver.Connector }
-
-func (c sessionConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	execer, ok := conn.(driver.ExecerContext)
-	if !ok {
-		return nil, errors.Join(errors.New("the MySQL driver cannot run statements directly"), conn.Close())
-	}
-	for _, statement := range []string{
-		// Any higher, and a search for a missing name locks the gap around it.
-		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-		// The server gives up on a blocked statement before we do.
-		fmt.Sprintf("SET autocommit = 1, innodb_lock_wait_timeout = %d", remote.Seconds(remote.CallTimeout)-1),
-	} {
-		if _, err := execer.ExecContext(ctx, statement, nil); err != nil {
-			return nil, errors.Join(err, conn.Close())
-		}
-	}
-	return conn, nil
 }
 
 // An execer is a pool or one connection, outside any transaction.

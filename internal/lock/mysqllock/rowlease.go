@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/lock"
+	"github.com/seckill/seckill/internal/mysqlpool"
 )
 
 // A rowTx is a connection on which one row may be locked. It is not an sql.Tx,
@@ -35,7 +36,7 @@ func (t *rowTx) begin(ctx context.Context, leaseSeconds int64) error {
 }
 
 func (t *rowTx) finish(ctx context.Context, how string) error {
-	err := t.run(ctx, how, "SET wait_timeout = DEFAULT")
+	err := t.run(ctx, how, fmt.Sprintf("SET wait_timeout = %d", mysqlpool.SilenceSeconds))
 	t.open = err != nil
 	return err
 }
@@ -111,10 +112,10 @@ func (l *rowLease) take(ctx context.Context, name []byte) error {
 	})
 }
 
-// confirm restarts wait_timeout. The lock lives and dies with the connection,
-// so any failure is a loss.
+// confirm restarts wait_timeout, and checks that the server is still the primary.
+// The lock lives and dies with the connection, so any failure is a loss.
 func (l *rowLease) confirm(ctx context.Context) error {
-	if err := l.use(ctx, func(ctx context.Context) error { return l.tx.run(ctx, "DO 0") }); err != nil {
+	if err := l.use(ctx, func(ctx context.Context) error { return l.tx.conn.PingContext(ctx) }); err != nil {
 		l.end()
 		return lost(err)
 	}

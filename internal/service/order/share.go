@@ -55,11 +55,11 @@ func (s *Service) commit(ctx context.Context, rows repo.Rows, requests []request
 			s.vouchers.Remember(*voucher)
 		}
 		return results
-	case len(requests) == 1, errors.Is(err, sale.ErrUnavailable), errors.Is(err, sale.ErrOutcomeUnknown):
-		return batch.Fail[sale.Order](len(requests), err)
-	default:
-		// The database rejects some row. Halving finds it and spares the others.
+	case len(requests) > 1 && repo.IsRowRejected(err):
+		// Halving finds the row and spares the others.
 		half := len(requests) / 2
 		return append(s.commit(ctx, rows, requests[:half]), s.commit(ctx, rows, requests[half:])...)
+	default:
+		return batch.Fail[sale.Order](len(requests), err)
 	}
 }

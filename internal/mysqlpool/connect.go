@@ -1,0 +1,85 @@
+package mysqlpool
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+)
+
+// SpareSessions is how many sessions a pool may have beyond its size. They are
+// those that are still connecting, or waiting for a slot.
+const SpareSessions = 4
+
+// refusalMemory keeps a crowd from dialling a read-only server once each, which
+// would use up this machine's ports.
+const refusalMemory = 50 * time.Millisecond
+
+// A connector opens the sessions of one pool.
+type connector struct {
+	driver.Connector
+	config     Config
+	slotQuery  string
+	connecting chan struct{}             // holds a value for each spare session
+	refusedAt  atomic.Pointer[time.Time] // when the server was last found read-only
+}
+
+func newConnector(plain driver.Connector, config Config) *connector {
+	return &connector{
+		Connector: plain, config: config,
+		slotQuery:  slotQuery(config.Size),
+		connecting: make(chan struct{}, SpareSessions),
+	}
+}
+
+// Connect makes every failure an outage, whatever the driver calls it: with no
+// connection, no statement can be at fault.
+func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
+	// The pool also connects in the background, with no deadline of its own.
+	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
+	defer cancel()
+	conn, err := c.connectInTurn(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoConnection, err)
+	}
+	return &session{driverConn: conn, trustFor: c.config.TrustFor}, nil
+}
+
+func (c *connector) connectInTurn(ctx context.Context) (driverConn, error) {
+	select {
+	case c.connecting <- struct{}{}:
+		defer func() { <-c.connecting }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if at := c.refusedAt.Load(); at != nil && time.Since(*at) < refusalMemory {
+		return nil, ErrNotPrimary
+	}
+
+	opened, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn, ok := opened.(driverConn)
+	if !ok {
+		return nil, errors.Join(fmt.Errorf("unsupported connection type %T", opened), opened.Close())
+	}
+	if err := c.prepare(ctx, conn); err != nil {
+		if errors.Is(err, ErrNotPrimary) {
+			c.refusedAt.Store(new(time.Now()))
+		}
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+func (c *connector) prepare(ctx context.Context, conn driverConn) error {
+	for _, statement := range sessionSetup(c.config) {
+		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
+			return err
+		}
+	}
+	return awaitSlot(ctx, conn, c.slotQuery)
+}
