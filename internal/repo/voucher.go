@@ -43,14 +43,6 @@ func findVoucher(query *gorm.DB, clock string) (sale.Voucher, error) {
 	return vouchers[0], nil
 }
 
-func (s *Store) voucher(ctx context.Context, id int64) (voucher sale.Voucher, err error) {
-	err = s.orders.run(ctx, func(db *gorm.DB) (err error) {
-		voucher, err = findVoucher(db.Where("id = ?", id), s.clock)
-		return err
-	})
-	return voucher, err
-}
-
 // Vouchers returns those of the given vouchers that exist.
 func (s *Store) Vouchers(ctx context.Context, ids []int64) (vouchers []sale.Voucher, err error) {
 	err = s.orders.run(ctx, func(db *gorm.DB) (err error) {
@@ -60,10 +52,11 @@ func (s *Store) Vouchers(ctx context.Context, ids []int64) (vouchers []sale.Vouc
 	return vouchers, err
 }
 
-// VoucherByRef finds a voucher by its external reference.
+// VoucherByRef finds a voucher by its external reference. It waits for one whose
+// creation is still committing.
 func (s *Store) VoucherByRef(ctx context.Context, ref string) (voucher sale.Voucher, err error) {
 	err = s.orders.run(ctx, func(db *gorm.DB) (err error) {
-		voucher, err = findVoucher(db.Where("external_ref = ?", ref), s.clock)
+		voucher, err = findVoucher(db.Clauses(forUpdate).Where("external_ref = ?", ref), s.clock)
 		return err
 	})
 	return voucher, err

@@ -31,7 +31,7 @@ func Schema(t testing.TB) string {
 // MySQL opens a store on dsn.
 func MySQL(t testing.TB, dsn string) *repo.Store {
 	t.Helper()
-	store, err := repo.OpenMySQL(repo.MySQLConfig{DSN: dsn, MaxConns: 8, Timeout: Timeout, Logger: slog.New(slog.DiscardHandler)})
+	store, err := repo.OpenMySQL(repo.MySQLConfig{DSN: dsn, MaxConns: 12, Timeout: Timeout, Logger: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, store.Close()) })
 	return store

@@ -53,13 +53,13 @@ func (s *Service) standing(ctx context.Context, voucherID int64, userIDs []strin
 		}
 	}
 	if found && filter.ready {
-		voucher, orders, err := s.store.Standing(ctx, voucherID, filter.possibleOwners(userIDs))
+		voucher, orders, err := s.store.StandingUnlessBusy(ctx, voucherID, filter.possibleOwners(userIDs))
 		if err != nil || filter.holdsFor(voucher) {
 			return voucher, orders, err
 		}
 	}
 
-	voucher, orders, err := s.store.Standing(ctx, voucherID, userIDs)
+	voucher, orders, err := s.store.StandingUnlessBusy(ctx, voucherID, userIDs)
 	if err != nil {
 		return sale.Voucher{}, nil, err
 	}

@@ -44,16 +44,17 @@ type Config struct {
 
 // A Service places, reads and settles orders.
 type Service struct {
-	store     *repo.Store
-	vouchers  VoucherCache
-	onBatch   func(size int)
-	mixedMax  int
-	placing   *batch.Group[int64, request, sale.Order]
-	mixing    *batch.Group[struct{}, request, sale.Order]
-	releasing *batch.Group[int64, release, sale.Order]
-	screening *batch.Group[int64, string, struct{}]
-	filters   *otter.Cache[int64, *ownerFilter]
-	setAside  atomic.Pointer[[]int64] // vouchers that the next expiry leaves out
+	store         *repo.Store
+	vouchers      VoucherCache
+	onBatch       func(size int)
+	mixedMax      int
+	placing       *batch.Group[int64, request, sale.Order]
+	mixing        *batch.Group[struct{}, request, sale.Order]
+	releasing     *batch.Group[int64, release, sale.Order]
+	screening     *batch.Group[int64, string, struct{}]
+	screeningBusy *batch.Group[int64, string, struct{}]
+	filters       *otter.Cache[int64, *ownerFilter]
+	setAside      atomic.Pointer[[]int64] // vouchers that the next expiry leaves out
 }
 
 // New returns a service that the caller must close.
@@ -63,6 +64,7 @@ func New(store *repo.Store, vouchers VoucherCache, config Config) *Service {
 	s.mixing = batch.New(limits(s.mixedMax, config.Timeout), s.mixBatch)
 	s.releasing = batch.New(limits(releaseBatchMax, config.Timeout), s.releaseBatch)
 	s.screening = batch.New(limits(screenBatchMax, config.Timeout), s.screenBatch)
+	s.screeningBusy = batch.New(limits(screenBatchMax, config.Timeout), s.screenBusyBatch)
 	s.filters = newFilterCache()
 	return s
 }
@@ -77,6 +79,7 @@ func (s *Service) Close() {
 	s.placing.Close()
 	s.releasing.Close()
 	s.screening.Close()
+	s.screeningBusy.Close()
 	s.filters.StopAllGoroutines()
 }
 

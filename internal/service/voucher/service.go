@@ -23,14 +23,14 @@ func New(store *repo.Store, cache *Cache) *Service {
 // Create opens a sale. If the draft's external reference has been used, it
 // returns that voucher instead, so a retry cannot open a second sale.
 func (s *Service) Create(ctx context.Context, draft sale.Draft) (sale.Voucher, error) {
-	// Look first: by the time of a retry, the draft's end may have passed.
-	if draft.ExternalRef != nil {
-		existing, err := s.store.VoucherByRef(ctx, *draft.ExternalRef)
-		if !errors.Is(err, sale.ErrVoucherNotFound) {
+	voucher, err := s.create(ctx, 0, draft)
+	// By the time of a retry, the draft's end may have passed.
+	if _, invalid := errors.AsType[*sale.InvalidError](err); invalid && draft.ExternalRef != nil {
+		if existing, err := s.store.VoucherByRef(ctx, *draft.ExternalRef); !errors.Is(err, sale.ErrVoucherNotFound) {
 			return existing, err
 		}
 	}
-	return s.create(ctx, 0, draft)
+	return voucher, err
 }
 
 // Seed creates the voucher with the given ID unless it exists.
