@@ -70,11 +70,11 @@ func (a app) run(ctx context.Context) error {
 	})
 	metrics.WatchHeldLocks(locker.Held)
 	locks := metrics.Locks(seckill.BuyerLocks{Locker: locker, Wait: s.LockWait, Logger: a.logger})
-	ready := &readiness{checks: []func(context.Context) error{a.store.Ping}}
+	ready := &readiness{database: newDependency("database", a.store.Ping)}
 	if s.proceedsWithoutLock() {
 		locks = seckill.ProceedOnOutage(locks, a.logger, metrics.LockBypasses.Inc)
 	} else {
-		ready.checks = append(ready.checks, a.locks.Ping)
+		ready.lock = newDependency("lock", a.locks.Ping)
 	}
 	seller := &seckill.Service{Locks: locks, Orders: orders, Vouchers: cache, Timeout: s.OrderTimeout}
 

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"runtime"
@@ -14,7 +16,8 @@ import (
 )
 
 type healthcheckCommand struct {
-	Addr string `env:"SECKILL_ADDR" default:"127.0.0.1:8080" help:"The service's listen address."`
+	Addr    string `env:"SECKILL_ADDR" default:"127.0.0.1:8080" help:"The service's listen address."`
+	Exclude string `enum:",lock" default:"" placeholder:"lock" help:"Pass although the lock is away."`
 }
 
 func (c healthcheckCommand) Run(ctx context.Context) error {
@@ -23,7 +26,11 @@ func (c healthcheckCommand) Run(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout+time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+reachable(c.Addr)+"/readyz", nil)
+	url := "http://" + reachable(c.Addr) + "/readyz"
+	if c.Exclude != "" {
+		url += "?exclude=" + c.Exclude
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
 	}
@@ -32,9 +39,18 @@ func (c healthcheckCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("not ready: %w", err)
 	}
 	if reply.StatusCode != http.StatusOK {
-		err = errors.New("not ready: /readyz answered " + reply.Status)
+		err = errors.New("not ready: /readyz answered " + reply.Status + detailOf(reply.Body))
 	}
 	return errors.Join(err, reply.Body.Close())
+}
+
+// detailOf returns a problem document's detail after a colon, or nothing.
+func detailOf(body io.Reader) string {
+	var problem struct{ Detail string }
+	if json.NewDecoder(io.LimitReader(body, 4<<10)).Decode(&problem) != nil || problem.Detail == "" {
+		return ""
+	}
+	return ": " + problem.Detail
 }
 
 // reachable turns a listen address into one that this machine can dial.

@@ -38,7 +38,7 @@ type Config struct {
 	Orders   Orders
 	Vouchers Vouchers
 	Auth     Authenticator
-	Ready    func(context.Context) error
+	Ready    func(context.Context, ReadyQuery) error
 	Page     http.Handler
 	Metrics  http.Handler // nil if a private listener serves them
 

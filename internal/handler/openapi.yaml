@@ -320,9 +320,18 @@ paths:
       tags: [service]
       operationId: ready
       summary: Can this instance take orders?
+      description: >-
+        It tries what an order needs of the database and of the lock. The `detail` of a 503 says
+        which of them fails and why, or that the instance is shutting down.
       security: []
+      parameters:
+        - name: exclude
+          in: query
+          description: With `lock`, the instance is ready although the lock is away, so that payments go on.
+          schema: {type: string, enum: [lock]}
       responses:
         "200": {$ref: "#/components/responses/Probe"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
         "503": {$ref: "#/components/responses/ReadUnavailable"}
 
   /metrics:

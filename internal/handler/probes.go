@@ -1,6 +1,17 @@
 package handler
 
-import "net/http"
+import (
+	"errors"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/seckill/seckill/internal/sale"
+)
+
+// A ReadyQuery says what [Config.Ready] may overlook. If the error that it returns
+// has a method Cause() string, that is the reply's detail.
+type ReadyQuery struct{ ExcludeLock bool }
 
 var statusOK = []byte(`{"status":"ok"}`)
 
@@ -10,11 +21,32 @@ func (h *Handler) live(r *request) error {
 }
 
 func (h *Handler) ready(r *request) error {
-	if err := h.config.Ready(r.ctx); err != nil {
-		return err
+	excluded := r.gin.QueryArray("exclude")
+	for _, name := range excluded {
+		if name != "lock" {
+			return sale.Invalid("exclude", "must be lock")
+		}
 	}
-	return h.live(r)
+	err := h.config.Ready(r.ctx, ReadyQuery{ExcludeLock: len(excluded) > 0})
+	if err == nil {
+		return h.live(r)
+	}
+	var explained interface{ Cause() string }
+	if errors.As(err, &explained) {
+		p := problemFor(err)
+		p.Detail = explained.Cause()
+		r.gin.Header("Retry-After", "1")
+		r.gin.Header("Content-Type", "application/problem+json")
+		r.gin.JSON(p.Status, p)
+		r.gin.Writer = answered{r.gin.Writer}
+	}
+	return err
 }
+
+// answered lets an error be counted and logged after its document has been sent.
+type answered struct{ gin.ResponseWriter }
+
+func (answered) Write(p []byte) (int, error) { return len(p), nil }
 
 func spec(r *request) error {
 	r.gin.Data(http.StatusOK, "application/yaml", openAPISpec)

@@ -28,7 +28,8 @@ type Backend interface {
 	TryAcquire(ctx context.Context, name string) (Lease, error)
 	// Acquire waits for the lease until ctx ends.
 	Acquire(ctx context.Context, name string) (Lease, error)
-	// Ping reports whether enough servers answer to grant a lease.
+	// Ping reports whether a lease could be granted, renewed and released now. It
+	// may write, so callers keep its rate low. See [Unavailable] for its errors.
 	Ping(ctx context.Context) error
 	// Close stops the back end's goroutines and closes its connections.
 	Close() error

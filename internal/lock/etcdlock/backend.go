@@ -75,14 +75,6 @@ func endpointURL(endpoint string) (string, error) {
 	return u.Scheme + "://" + u.Host, nil
 }
 
-// Ping reports whether the cluster has a quorum, which a default read needs.
-func (b *Backend) Ping(ctx context.Context) error { return b.link.Ping(ctx) }
-
-func (b *Backend) ping(ctx context.Context) error {
-	_, err := b.client.Get(ctx, root, clientv3.WithCountOnly())
-	return err
-}
-
 // Close closes the connections. Leases that are still held expire.
 func (b *Backend) Close() error {
 	b.link.Close()

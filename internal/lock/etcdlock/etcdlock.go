@@ -34,6 +34,11 @@ type claim struct {
 	revision int64 // at which the key was created
 }
 
+func (b *Backend) newClaim(name string) *claim {
+	// Unescaped, the keys of "a/b" would be in the queue of "a".
+	return &claim{Backend: b, queue: root + url.PathEscape(name) + "/"}
+}
+
 // TryAcquire takes the lock if nobody holds it or waits for it.
 func (b *Backend) TryAcquire(ctx context.Context, name string) (lock.Lease, error) {
 	return b.acquire(ctx, name, false)
@@ -45,8 +50,7 @@ func (b *Backend) Acquire(ctx context.Context, name string) (lock.Lease, error) 
 }
 
 func (b *Backend) acquire(ctx context.Context, name string, willWait bool) (lock.Lease, error) {
-	// Unescaped, the keys of "a/b" would be in the queue of "a".
-	c := &claim{Backend: b, queue: root + url.PathEscape(name) + "/"}
+	c := b.newClaim(name)
 	var first bool
 	err := b.link.Enter(ctx, func(ctx context.Context) (err error) {
 		first, err = c.join(ctx, willWait)

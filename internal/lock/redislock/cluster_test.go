@@ -108,10 +108,10 @@ func TestAClusterNeverSendsALostSETAgain(t *testing.T) {
 	redirected, slot := nameOn(t, from)
 	do(t, to, "CLUSTER", "SETSLOT", slot, "IMPORTING", do(t, from, "CLUSTER", "MYID"))
 	do(t, from, "CLUSTER", "SETSLOT", slot, "MIGRATING", do(t, to, "CLUSTER", "MYID"))
-	for i, name := range []string{direct, redirected} {
-		loseReply(t, wire, faultnet.CutReply, b, name)
+	for _, name := range []string{direct, redirected} {
+		loseReply(t, to, wire, faultnet.CutReply, b, name)
 		awaitKeys(t, 0, to)
-		assert.Equal(t, i+1, calls(t, to, "set"))
+		assert.Equal(t, 1, calls(t, to, "set"))
 	}
 }
 

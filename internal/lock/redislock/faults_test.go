@@ -51,7 +51,7 @@ func TestALostReplyIsNeverSentAgainAndItsKeyIsFreed(t *testing.T) {
 		server := startRedis(t)
 		wire := testenv.Own(t, faultnet.StartTripwire, server.Addr)
 		b := open(t, redislock.Options{}, wire.Addr)
-		loseReply(t, wire, fate, b, "a")
+		loseReply(t, server, wire, fate, b, "a")
 		awaitKeys(t, 0, server)
 		assert.Equal(t, 1, calls(t, server, "set"))
 	}
@@ -89,6 +89,7 @@ func TestAHungServerIsAnOutageOnceAndLeavesNoKeys(t *testing.T) {
 	var log locktest.Log
 	b := open(t, redislock.Options{Logger: log.Logger()}, server.URL())
 	require.NoError(t, b.Ping(t.Context()))
+	do(t, server, "CONFIG", "RESETSTAT")
 	require.NoError(t, server.Pause())
 
 	// Every caller would wait, and none has a deadline.

@@ -80,10 +80,12 @@ func requireOutage(t *testing.T, b lock.Backend, name string) error {
 	return err
 }
 
-// loseReply asks for name, and lets the SET run but not its reply return.
-func loseReply(t *testing.T, wire *faultnet.Tripwire, fate faultnet.Fate, b lock.Backend, name string) {
+// loseReply asks for name, and lets the SET run but not its reply return. The
+// server's counts of commands start again just before.
+func loseReply(t *testing.T, server *testenv.Redis, wire *faultnet.Tripwire, fate faultnet.Fate, b lock.Backend, name string) {
 	t.Helper()
 	require.Eventually(t, func() bool { return b.Ping(t.Context()) == nil }, patience, glance)
+	do(t, server, "CONFIG", "RESETSTAT")
 	fired := wire.Arm(faultnet.RedisCommand("set"), fate)
 	err := requireOutage(t, b, name)
 	select {

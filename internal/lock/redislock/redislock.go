@@ -22,7 +22,6 @@ import (
 	"time"
 
 	"github.com/go-redsync/redsync/v4"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/seckill/seckill/internal/lock"
 )
@@ -31,8 +30,6 @@ import (
 const KeyPrefix = "seckill:lock:"
 
 const (
-	// probeKey is never set. Deleting it shows that a server takes writes.
-	probeKey = "seckill:probe"
 	// staleTries bounds the grants thrown away for being older than the TTL by
 	// the time that we saw them, as happens when this process stalls.
 	staleTries = 3
@@ -167,29 +164,6 @@ func (b *Backend) TryAcquire(ctx context.Context, name string) (lock.Lease, erro
 // Acquire polls for the name until ctx ends.
 func (b *Backend) Acquire(ctx context.Context, name string) (lock.Lease, error) {
 	return lock.Poll(ctx, func(ctx context.Context) (lock.Lease, error) { return b.TryAcquire(ctx, name) })
-}
-
-// Ping reports whether a majority of the nodes take writes.
-func (b *Backend) Ping(ctx context.Context) error {
-	replies := make(chan error, len(b.nodes))
-	for _, n := range b.nodes {
-		go func() {
-			err := n.do(ctx, probeKey, confirmed, redis.NewIntCmd(ctx, "del", probeKey))
-			if err != nil {
-				err = fmt.Errorf("redis at %s: %w", n.name, err)
-			}
-			replies <- err
-		}()
-	}
-	var failures []error
-	for answered := 0; answered < len(b.nodes)-b.spare(); {
-		if err := <-replies; err == nil {
-			answered++
-		} else if failures = append(failures, err); len(failures) > b.spare() {
-			return unavailable(errors.Join(failures...))
-		}
-	}
-	return nil
 }
 
 // Close finishes the commands that are queued and closes the connections.

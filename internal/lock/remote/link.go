@@ -34,7 +34,7 @@ type Link struct {
 	logger *slog.Logger
 
 	// Acquisitions queue apart, so that a crowd cannot delay renewals and releases.
-	entries, others chan struct{}
+	entries, others, probes chan struct{}
 
 	answers atomic.Uint64 // how many calls the server has answered
 	life    context.Context
@@ -55,6 +55,7 @@ func NewLink(ping Call, width int, logger *slog.Logger) *Link {
 		logger:  logger,
 		entries: make(chan struct{}, width),
 		others:  make(chan struct{}, width),
+		probes:  make(chan struct{}, probeWidth),
 	}
 	l.life, l.end = context.WithCancelCause(context.Background())
 	l.up, l.goDown = context.WithCancelCause(l.life)
@@ -199,8 +200,6 @@ func WaitError(err error) error {
 	return err
 }
 
-// unavailable keeps only the text of cause, which may be a timeout of ours and
-// must not pass for the caller's own.
 func unavailable(cause error) error {
-	return fmt.Errorf("%w: %s", lock.ErrUnavailable, cause.Error())
+	return lock.Unavailable("its server is away or failing", cause)
 }

@@ -51,18 +51,6 @@ func New(addrs []string, ttl time.Duration, logger *slog.Logger) (*Backend, erro
 	return b, nil
 }
 
-// Ping reports whether a server answers. One without a quorum refuses clients.
-func (b *Backend) Ping(ctx context.Context) error { return b.link.Ping(ctx) }
-
-func (b *Backend) ping(context.Context) error {
-	conn := b.sessions.current().conn
-	exists, stat, err := conn.Exists(root)
-	if err != nil || exists && stat.NumChildren >= buckets {
-		return err
-	}
-	return createBuckets(conn)
-}
-
 // Close ends the session, which frees every lock that it holds.
 func (b *Backend) Close() error {
 	b.sessions.close() // first, because nothing else interrupts the client's calls

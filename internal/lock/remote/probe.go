@@ -1,0 +1,22 @@
+package remote
+
+import "context"
+
+// probeWidth leaves room for a new probe beside some that hang.
+const probeWidth = 4
+
+// Probe pings the server, and then runs a trial that takes a lock and frees it.
+// undo is as for [Link.Enter].
+//
+// The trial waits behind no other call, so a busy server does not pass for a
+// broken one. Its failure begins no outage: a server that grants no more locks
+// may still renew and release those that are held.
+func (l *Link) Probe(ctx context.Context, trial Call, undo func()) error {
+	if err := l.Ping(ctx); err != nil {
+		return err
+	}
+	if err := l.Take(ctx, l.probes); err != nil {
+		return err
+	}
+	return l.run(ctx, l.Up(), l.probes, trial, undo)
+}
