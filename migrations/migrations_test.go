@@ -58,7 +58,7 @@ func TestEveryMigrationRecoversFromAnInterruption(t *testing.T) {
 	require.NoError(t, err)
 
 	for version := range requireCurrent(t, dsn) {
-		_, err := operator.ExecContext(t.Context(), "UPDATE schema_migrations SET version = ?, dirty = TRUE", version+1)
+		_, err := operator.ExecContext(t.Context(), "UPDATE seckill_migrations SET version = ?, dirty = TRUE", version+1)
 		require.NoError(t, err)
 		require.NoError(t, migrations.Up(t.Context(), dsn))
 		requireCurrent(t, dsn)
@@ -79,8 +79,11 @@ func TestDataInTheFirstSchemaIsReadBackWhole(t *testing.T) {
 	dsn, ctx := testenv.Database(t), t.Context()
 	dump, err := os.ReadFile("testdata/first_schema.sql")
 	require.NoError(t, err)
-	_, err = repotest.Operator(t, dsn+"?multiStatements=true").ExecContext(ctx, string(dump))
-	require.NoError(t, err)
+	operator, statements := repotest.Operator(t, dsn+"?multiStatements=true"), string(dump)
+	if isMariaDB(t, operator) {
+		statements = strings.ReplaceAll(statements, "utf8mb4_0900_ai_ci", "utf8mb4_general_ci")
+	}
+	exec(t, operator, statements)
 
 	require.NoError(t, migrations.Up(ctx, dsn))
 	requireCurrent(t, dsn)

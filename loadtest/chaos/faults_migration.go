@@ -38,7 +38,7 @@ func (k *strike) killMigration(ctx context.Context) error {
 		if err := newcomer.Kill(); err != nil {
 			return err
 		}
-		dirty, err := k.count(ctx, "SELECT COUNT(*) FROM "+fresh+".schema_migrations WHERE dirty AND ?", sprang)
+		dirty, err := k.count(ctx, "SELECT COUNT(*) FROM "+fresh+".seckill_migrations WHERE dirty AND ?", sprang)
 		if err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func (k *strike) compareSchemas(ctx context.Context, fresh string) error {
 	for _, query := range []string{
 		"SELECT COUNT(*) FROM information_schema.columns WHERE table_schema = '%s'",
 		"SELECT COUNT(*) FROM information_schema.statistics WHERE table_schema = '%s'",
-		"SELECT COALESCE(MAX(version), 0) FROM %s.schema_migrations WHERE NOT dirty",
+		"SELECT COALESCE(MAX(version), 0) FROM %s.seckill_migrations WHERE NOT dirty",
 	} {
 		want, err := k.count(ctx, fmt.Sprintf(query, database))
 		if err != nil {

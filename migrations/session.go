@@ -1,0 +1,82 @@
+package migrations
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+const lockPause = 50 * time.Millisecond
+
+// sessionSettings run after the server's defaults and the DSN have had their say.
+// Each of the versioned comments is read by one of MySQL and MariaDB.
+var sessionSettings = []string{
+	`SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', default_storage_engine = 'InnoDB',
+		autocommit = 1, completion_type = 'NO_CHAIN',
+		sql_safe_updates = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615
+		/*!50708 , max_execution_time = 0 */ /*M!100101 , max_statement_time = 0 */`,
+	"SET SESSION TRANSACTION READ WRITE",
+}
+
+// withLock runs fn on a connection of its own that holds the database's advisory
+// lock, which MySQL frees when the connection closes.
+func withLock(ctx context.Context, dsn string, fn func(*sql.Conn) error) (err error) {
+	config, err := mysql.ParseDSN(dsn)
+	if err != nil {
+		return err
+	}
+	config.MultiStatements = true
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return err
+	}
+	pool := sql.OpenDB(connector)
+	defer func() { err = errors.Join(err, pool.Close()) }()
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, conn.Close()) }()
+
+	for _, statement := range sessionSettings {
+		if _, err := conn.ExecContext(ctx, statement); err != nil {
+			return fmt.Errorf("set up the session: %w", err)
+		}
+	}
+	if err := awaitLock(ctx, conn, lockName(config.DBName)); err != nil {
+		return err
+	}
+	return fn(conn)
+}
+
+// lockName is not the name that golang-migrate uses for schema_migrations, so we
+// neither wait for another application's migrations nor hold them up. The first
+// release may therefore migrate beside us: it only creates tables that are missing.
+//
+// A name has 64 characters at most, and a server may ignore a database's case.
+func lockName(database string) string {
+	return fmt.Sprintf("%s:%08x", versionTable, crc32.ChecksumIEEE([]byte(strings.ToLower(database))))
+}
+
+// awaitLock polls, because a wait on the server could outlast the DSN's readTimeout.
+func awaitLock(ctx context.Context, conn *sql.Conn, name string) error {
+	for refused := false; ; refused = true {
+		var granted bool
+		err := conn.QueryRowContext(ctx, "SELECT GET_LOCK('"+name+"', 0)").Scan(&granted)
+		switch {
+		case granted:
+			return nil
+		case refused && ctx.Err() != nil:
+			return fmt.Errorf("another process is still migrating: %w", ctx.Err())
+		case err != nil:
+			return fmt.Errorf("take the migration lock: %w", err)
+		}
+		time.Sleep(lockPause)
+	}
+}

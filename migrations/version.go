@@ -1,0 +1,93 @@
+package migrations
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/golang-migrate/migrate/v4/database"
+	migratemysql "github.com/golang-migrate/migrate/v4/database/mysql"
+)
+
+const versionTable = "seckill_migrations"
+
+// The server's errors.
+const (
+	unknownColumn = 1054
+	tableDenied   = 1142 // whether or not the table exists
+	noSuchTable   = 1146
+)
+
+// firstTables are what migrations 1 to 6 create, in that order. They show how far
+// the first release got, and their columns tell them from another application's.
+var firstTables = []struct {
+	name, columns string
+	optional      bool // only a MySQL lock uses it, so the user may have no right to it
+}{
+	{name: "voucher", columns: "id, title, stock, total, price_cents, external_ref, paused, begin_time, end_time, " +
+		"pay_within_seconds, last_order_at, created_at, updated_at"},
+	{name: "voucher_order", columns: "id, user_id, voucher_id, status, price_cents, payment_ref, expires_at, paid_at, created_at, updated_at"},
+	{name: "lock_unique", columns: "name, owner, expires_at", optional: true},
+	{name: "lock_optimistic", columns: "name, owner, version, expires_at", optional: true},
+	{name: "lock_row", columns: "id, name, created_at", optional: true},
+	{name: "lock_fence", columns: "id, token", optional: true},
+}
+
+func statusOf(ctx context.Context, conn *sql.Conn) (Status, error) {
+	// Versions run from 1 without gaps, so the count is the latest.
+	known, err := fs.Glob(files, "mysql/*.up.sql")
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{Latest: len(known)}
+	err = conn.QueryRowContext(ctx, "SELECT version, dirty FROM "+versionTable+" LIMIT 1").Scan(&status.Version, &status.Dirty)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return status, nil
+	case is(err, noSuchTable), is(err, tableDenied):
+		status.Version, err = countFirstTables(ctx, conn)
+	}
+	return status, err
+}
+
+// countFirstTables returns how many exist before the first that is missing. It
+// fails if any table has the name of one of ours and not its columns.
+func countFirstTables(ctx context.Context, conn *sql.Conn) (int, error) {
+	count := len(firstTables)
+	for i, table := range firstTables {
+		_, err := conn.ExecContext(ctx, "SELECT "+table.columns+" FROM "+table.name+" LIMIT 0")
+		switch {
+		case is(err, noSuchTable):
+			count = min(count, i)
+		case is(err, unknownColumn):
+			return 0, fmt.Errorf("the table `%s` is not seckill's, and was left as it is; "+
+				"give seckill a database of its own: %w", table.name, err)
+		case is(err, tableDenied) && table.optional:
+		case err != nil:
+			return 0, fmt.Errorf("look at the table `%s`: %w", table.name, err)
+		}
+	}
+	return count, nil
+}
+
+// openForChange creates the version table if it is missing. It starts empty even
+// where the first release has been, whose migrations are harmless to repeat.
+func openForChange(ctx context.Context, conn *sql.Conn) (database.Driver, error) {
+	if _, err := countFirstTables(ctx, conn); err != nil {
+		return nil, err
+	}
+	// golang-migrate needs no lock of its own inside ours.
+	db, err := migratemysql.WithConnection(ctx, conn, &migratemysql.Config{MigrationsTable: versionTable, NoLock: true})
+	if err != nil {
+		return nil, fmt.Errorf("prepare the table `%s`: %w", versionTable, err)
+	}
+	return db, nil
+}
+
+func is(err error, number uint16) bool {
+	server, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && server.Number == number
+}
