@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/seckill/seckill/internal/batch"
 	"github.com/seckill/seckill/internal/sale"
@@ -27,6 +28,7 @@ func (s *Service) Screen(ctx context.Context, userID string, voucherID int64) er
 }
 
 func (s *Service) screenBatch(ctx context.Context, voucherID int64, userIDs []string) []batch.Result[struct{}] {
+	began := time.Now()
 	voucher, orders, err := s.standing(ctx, voucherID, userIDs)
 	if errors.Is(err, sale.ErrVoucherNotFound) { // a skipped row looks missing
 		err = errSkipped
@@ -34,7 +36,7 @@ func (s *Service) screenBatch(ctx context.Context, voucherID int64, userIDs []st
 	if err != nil {
 		return batch.Fail[struct{}](len(userIDs), err)
 	}
-	s.vouchers.Remember(voucher)
+	s.vouchers.RememberRead(voucher, began)
 	return refusals(voucher, orders, userIDs)
 }
 

@@ -31,7 +31,7 @@ const (
 // A VoucherCache is told what transactions learn, so that it turns a crowd away
 // from the moment that the last unit goes.
 type VoucherCache interface {
-	Remember(sale.Voucher)
+	RememberRead(v sale.Voucher, began time.Time)
 	Forget(voucherID int64)
 }
 

@@ -40,11 +40,13 @@ func (s *Service) commit(ctx context.Context, rows repo.Rows, requests []request
 	}
 	var results []result
 	var vouchers map[int64]*sale.Voucher
+	var heldAt time.Time // when their rows were last known to be ours
 	toLock := rows
 	err := s.store.Transact(ctx, func(tx repo.Tx) (err error) {
 		if results, vouchers, err = place(tx, toLock, requests); err == nil {
 			// A replay must wait for this attempt's rows, and for no others.
 			toLock = repo.Rows{IDs: slices.Collect(maps.Keys(vouchers))}
+			heldAt = time.Now()
 		}
 		return err
 	})
@@ -52,7 +54,7 @@ func (s *Service) commit(ctx context.Context, rows repo.Rows, requests []request
 	switch {
 	case err == nil:
 		for _, voucher := range vouchers {
-			s.vouchers.Remember(*voucher)
+			s.vouchers.RememberRead(*voucher, heldAt)
 		}
 		return results
 	case len(requests) > 1 && repo.IsRowRejected(err):

@@ -15,14 +15,13 @@ import (
 )
 
 const (
-	// maxAge leaves half of the promised second for the read itself.
-	maxAge = 500 * time.Millisecond
-
 	maxVouchers = 10_000
-	maxPages    = 100
+	// Vouchers share this many cutoffs by ID. Sharing one costs at most an early load.
+	cutoffs = 4096
 
-	// Misses of any kind cost MySQL at most this many reads a second, for single
-	// vouchers and again for lists. Unknown IDs need no place in the cache.
+	// Misses of any kind cost MySQL at most this many reads a second: for single
+	// vouchers, for the first page, and for the other pages. Unknown IDs need no
+	// place in the cache.
 	loadsPerSecond = 50
 	loadBurst      = 10
 
@@ -37,84 +36,83 @@ type Reader interface {
 }
 
 // A Cache answers reads of vouchers from memory. Concurrent misses share one
-// load, whichever vouchers they are for.
+// load, whichever vouchers they are for, which begins after they arrived.
 type Cache struct {
-	reader   Reader
-	timeout  time.Duration
-	vouchers *otter.Cache[int64, entry]
-	pages    *otter.Cache[sale.VoucherQuery, sale.Page[entry]]
-	loads    *batch.Group[struct{}, int64, sale.Voucher]
-	loadPace *rate.Limiter
-	listPace *rate.Limiter
-}
+	reader    Reader
+	timeout   time.Duration
+	vouchers  *otter.Cache[int64, entry]
+	forgotten [cutoffs]cutoff
+	loads     *batch.Group[struct{}, int64, sale.Voucher]
+	loadPace  *rate.Limiter
 
-type entry struct {
-	voucher sale.Voucher
-	readAt  time.Time
-}
-
-// now moves the database's clock on by the entry's age, so that a cached sale
-// opens on time however this machine's clock is set.
-func (e entry) now() sale.Voucher {
-	e.voucher.AsOf = e.voucher.AsOf.Add(time.Since(e.readAt).Truncate(time.Microsecond))
-	return e.voucher
+	firstPage, laterPages *shelf
 }
 
 // NewCache returns a cache that the caller must close. timeout bounds one load.
 func NewCache(reader Reader, timeout time.Duration) *Cache {
 	c := &Cache{
-		reader:   reader,
-		timeout:  timeout,
-		vouchers: shortLived[int64, entry](maxVouchers),
-		pages:    shortLived[sale.VoucherQuery, sale.Page[entry]](maxPages),
-		loadPace: rate.NewLimiter(loadsPerSecond, loadBurst),
-		listPace: rate.NewLimiter(loadsPerSecond, loadBurst),
+		reader:     reader,
+		timeout:    timeout,
+		vouchers:   shortLived[int64, entry](maxVouchers),
+		loadPace:   rate.NewLimiter(loadsPerSecond, loadBurst),
+		firstPage:  newShelf(reader, timeout, maxLoadWaiting),
+		laterPages: newShelf(reader, timeout, maxLaterWaiting),
 	}
 	c.loads = batch.New(batch.Limits{MaxSize: maxLoadSize, MaxWaiting: maxLoadWaiting, Timeout: timeout}, c.load)
 	return c
 }
 
+// shortLived expires entries only to free their memory. A [cutoff] judges their age.
 func shortLived[K comparable, V any](size int) *otter.Cache[K, V] {
-	return otter.Must(&otter.Options[K, V]{
-		MaximumSize:      size,
-		ExpiryCalculator: otter.ExpiryWriting[K, V](maxAge),
-		Logger:           &otter.NoopLogger{}, // a failed load is returned to its callers
-	})
+	return otter.Must(&otter.Options[K, V]{MaximumSize: size, ExpiryCalculator: otter.ExpiryWriting[K, V](maxAge)})
 }
 
 // Close stops the cache's goroutines.
 func (c *Cache) Close() {
 	c.loads.Close()
 	c.vouchers.StopAllGoroutines()
-	c.pages.StopAllGoroutines()
+	c.firstPage.close()
+	c.laterPages.close()
 }
 
 // Get returns a voucher whose stock and terms are less than a second old.
 func (c *Cache) Get(ctx context.Context, id int64) (sale.Voucher, error) {
-	if cached, ok := c.vouchers.GetIfPresent(id); ok {
+	if cached, ok := c.cached(id); ok {
 		return cached.now(), nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	voucher, err := c.loads.Do(ctx, struct{}{}, id)
-	switch {
-	case errors.Is(err, batch.ErrFull):
-		return voucher, sale.ErrOverloaded
-	case errors.Is(err, batch.ErrWithdrawn), errors.Is(err, batch.ErrAbandoned), errors.Is(err, batch.ErrClosed):
-		return voucher, fmt.Errorf("%w: %w", sale.ErrUnavailable, err)
-	}
-	return voucher, err
+	return voucher, fromQueue(err)
 }
 
-// Remember stores a voucher that was read or written just now.
-func (c *Cache) Remember(v sale.Voucher) {
-	c.vouchers.Set(v.ID, entry{voucher: v, readAt: time.Now()})
+// Remember stores a voucher that is true at this moment.
+func (c *Cache) Remember(v sale.Voucher) { c.RememberRead(v, time.Now()) }
+
+// RememberRead stores a voucher from a read that began then, unless the cache
+// knows better by now. Calls may come late, and in any order.
+func (c *Cache) RememberRead(v sale.Voucher, began time.Time) {
+	read, cutoff := entry{voucher: v, began: began, arrived: time.Now()}, c.cutoffOf(v.ID)
+	c.vouchers.Compute(v.ID, func(kept entry, found bool) (entry, otter.ComputeOp) {
+		if !cutoff.admits(began) || found && cutoff.admits(kept.began) && !read.newerThan(kept) {
+			return kept, otter.CancelOp
+		}
+		return read, otter.WriteOp
+	})
 }
 
-// Forget makes the next read of a voucher go to the database.
+// Forget keeps later callers from any read of the voucher that has already begun.
 func (c *Cache) Forget(id int64) {
-	c.vouchers.Invalidate(id)
-	c.pages.InvalidateAll()
+	c.cutoffOf(id).advance()
+	c.firstPage.forgotten.advance()
+	c.laterPages.forgotten.advance()
+}
+
+func (c *Cache) cutoffOf(id int64) *cutoff { return &c.forgotten[uint64(id)%cutoffs] }
+
+func (c *Cache) cached(id int64) (entry, bool) {
+	e, ok := c.vouchers.GetIfPresent(id)
+	return e, ok && c.cutoffOf(id).admits(e.began)
 }
 
 func (c *Cache) load(ctx context.Context, _ struct{}, ids []int64) []batch.Result[sale.Voucher] {
@@ -122,7 +120,7 @@ func (c *Cache) load(ctx context.Context, _ struct{}, ids []int64) []batch.Resul
 	found := map[int64]sale.Voucher{}
 	var missing []int64
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		if cached, ok := c.vouchers.GetIfPresent(id); ok {
+		if cached, ok := c.cached(id); ok {
 			found[id] = cached.now()
 		} else {
 			missing = append(missing, id)
@@ -130,7 +128,6 @@ func (c *Cache) load(ctx context.Context, _ struct{}, ids []int64) []batch.Resul
 	}
 	vouchers, err := c.read(ctx, missing)
 	for _, v := range vouchers {
-		c.Remember(v)
 		found[v.ID] = v
 	}
 
@@ -153,29 +150,22 @@ func (c *Cache) read(ctx context.Context, ids []int64) ([]sale.Voucher, error) {
 	if err := c.loadPace.Wait(ctx); err != nil {
 		return nil, fmt.Errorf("%w: %w", sale.ErrOverloaded, err)
 	}
-	return c.reader.Vouchers(ctx, ids)
+	began := time.Now()
+	vouchers, err := c.reader.Vouchers(ctx, ids)
+	for _, v := range vouchers {
+		c.RememberRead(v, began)
+	}
+	return vouchers, err
 }
 
-// List returns one page of vouchers, less than a second old.
-func (c *Cache) List(ctx context.Context, q sale.VoucherQuery) (sale.Page[sale.Voucher], error) {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	cached, err := c.pages.Get(ctx, q, otter.LoaderFunc[sale.VoucherQuery, sale.Page[entry]](c.loadPage))
-	page := sale.Page[sale.Voucher]{More: cached.More}
-	for _, e := range cached.Items {
-		page.Items = append(page.Items, e.now())
+// fromQueue says what a failure to get through a queue means for a caller.
+func fromQueue(err error) error {
+	switch {
+	case errors.Is(err, batch.ErrFull):
+		return sale.ErrOverloaded
+	case errors.Is(err, batch.ErrWithdrawn), errors.Is(err, batch.ErrAbandoned), errors.Is(err, batch.ErrClosed):
+		return fmt.Errorf("%w: %w", sale.ErrUnavailable, err)
+	default:
+		return err
 	}
-	return page, err
-}
-
-func (c *Cache) loadPage(ctx context.Context, q sale.VoucherQuery) (sale.Page[entry], error) {
-	if err := c.listPace.Wait(ctx); err != nil {
-		return sale.Page[entry]{}, fmt.Errorf("%w: %w", sale.ErrOverloaded, err)
-	}
-	loaded, err := c.reader.ListVouchers(ctx, q)
-	page := sale.Page[entry]{More: loaded.More}
-	for _, v := range loaded.Items {
-		page.Items = append(page.Items, entry{voucher: v, readAt: time.Now()})
-	}
-	return page, err
 }

@@ -84,6 +84,18 @@ func TestUnknownIDsAreLoadedAtABoundedRateAndNotRemembered(t *testing.T) {
 
 		_, err := cache.Get(t.Context(), repotest.OpenSale(t, store, 1))
 		require.NoError(t, err, "another instance's new voucher is found at once")
+
+		// Those misses were long ago. This one is fresh, and asked twice costs two loads.
+		const next = 2
+		before := counted.loads.Load()
+		for range 2 {
+			_, err = cache.Get(t.Context(), next)
+			require.ErrorIs(t, err, sale.ErrVoucherNotFound)
+		}
+		assert.Equal(t, before+2, counted.loads.Load())
+		require.EqualValues(t, next, repotest.OpenSale(t, store, 1))
+		_, err = cache.Get(t.Context(), next)
+		require.NoError(t, err, "even if it was missed just before")
 	})
 }
 

@@ -1,0 +1,121 @@
+package voucher
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/time/rate"
+
+	"github.com/seckill/seckill/internal/batch"
+	"github.com/seckill/seckill/internal/sale"
+)
+
+const (
+	// pageSize is what is read for any smaller limit, so that all limits share a page.
+	pageSize = 100
+	maxPages = 100
+
+	// Anyone can make up a cursor. Past these bounds, a miss is refused at once.
+	maxPagesLoading = 16
+	maxLaterWaiting = 1000
+	pageLoadsAtOnce = 2
+)
+
+// A shelf caches pages of the list, with a queue and a pace of its own.
+type shelf struct {
+	reader    Reader
+	timeout   time.Duration
+	pages     *otter.Cache[sale.VoucherQuery, page]
+	forgotten cutoff
+	waiting   chan struct{} // a semaphore
+	loads     *batch.Group[sale.VoucherQuery, struct{}, page]
+	listPace  *rate.Limiter
+}
+
+type page struct {
+	sale.Page[sale.Voucher]
+	began, arrived time.Time
+}
+
+func newShelf(reader Reader, timeout time.Duration, maxWaiting int) *shelf {
+	s := &shelf{
+		reader: reader, timeout: timeout,
+		pages:    shortLived[sale.VoucherQuery, page](maxPages),
+		waiting:  make(chan struct{}, maxWaiting),
+		listPace: rate.NewLimiter(loadsPerSecond, loadBurst),
+	}
+	s.loads = batch.New(batch.Limits{MaxSize: maxWaiting, MaxWaiting: maxWaiting, MaxRunning: pageLoadsAtOnce, Timeout: timeout}, s.load)
+	return s
+}
+
+func (s *shelf) close() {
+	s.loads.Close()
+	s.pages.StopAllGoroutines()
+}
+
+// List returns one page of vouchers, less than a second old. The first page
+// shares nothing with the others, so no flood of cursors can delay or evict it.
+func (c *Cache) List(ctx context.Context, q sale.VoucherQuery) (sale.Page[sale.Voucher], error) {
+	from := c.laterPages
+	if q.BeforeID == 0 {
+		from = c.firstPage
+	}
+	whole, err := from.get(ctx, sale.VoucherQuery{BeforeID: q.BeforeID, Limit: max(q.Limit, pageSize)})
+	part := sale.Page[sale.Voucher]{More: whole.More || len(whole.Items) > q.Limit}
+	for _, v := range whole.Items[:min(q.Limit, len(whole.Items))] {
+		part.Items = append(part.Items, entry{voucher: v, arrived: whole.arrived}.now())
+	}
+	return part, err
+}
+
+func (s *shelf) cached(q sale.VoucherQuery) (page, bool) {
+	p, ok := s.pages.GetIfPresent(q)
+	return p, ok && s.forgotten.admits(p.began)
+}
+
+func (s *shelf) get(ctx context.Context, q sale.VoucherQuery) (page, error) {
+	if p, ok := s.cached(q); ok {
+		return p, nil
+	}
+	if _, loading := s.loads.Waiting(q); !loading && s.loads.Keys() >= maxPagesLoading {
+		return page{}, sale.ErrOverloaded
+	}
+	select {
+	case s.waiting <- struct{}{}:
+		defer func() { <-s.waiting }()
+	default:
+		return page{}, sale.ErrOverloaded
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	p, err := s.loads.Do(ctx, q, struct{}{})
+	return p, fromQueue(err)
+}
+
+// load never runs twice at once for a page, so an older read cannot land last.
+func (s *shelf) load(ctx context.Context, q sale.VoucherQuery, callers []struct{}) []batch.Result[page] {
+	p, ok := s.cached(q) // the previous load may have fetched it
+	if !ok {
+		var err error
+		if p, err = s.read(ctx, q); err != nil {
+			return batch.Fail[page](len(callers), err)
+		}
+		s.pages.Set(q, p)
+	}
+	results := make([]batch.Result[page], len(callers))
+	for i := range results {
+		results[i].Value = p
+	}
+	return results
+}
+
+func (s *shelf) read(ctx context.Context, q sale.VoucherQuery) (page, error) {
+	if err := s.listPace.Wait(ctx); err != nil {
+		return page{}, fmt.Errorf("%w: %w", sale.ErrOverloaded, err)
+	}
+	began := time.Now()
+	loaded, err := s.reader.ListVouchers(ctx, q)
+	return page{Page: loaded, began: began, arrived: time.Now()}, err
+}
