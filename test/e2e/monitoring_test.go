@@ -112,10 +112,18 @@ func TestTraceShowsTheLockEnclosingTheCommit(t *testing.T) {
 		}
 	}))
 	t.Cleanup(stub.Close)
-	c := anywhere(t, settings{"OTEL_EXPORTER_OTLP_ENDPOINT": stub.URL, "OTEL_SERVICE_NAME": "named-by-otel"})
+	s := newShop(t, 1, settings{"OTEL_EXPORTER_OTLP_ENDPOINT": stub.URL, "OTEL_SERVICE_NAME": "named-by-otel"})
+	c, v := s.a, s.a.newVoucher(1)
 
 	who := merged(user("ann"), headers{"Traceparent": "00-" + traceID + "-b7ad6b7169203331-01"})
-	expect(t, created, c.post(who, "/voucher-order", `{"voucher_id": 1}`))
+	// A span can outlive its lock, so Redis is asked too, while the commit waits.
+	row := s.holdVoucher(v)
+	bought := startCrowd(t, 1, func(int) reply { return c.post(who, "/voucher-order", fields{"voucher_id": v.ID}) })
+	row.awaitWaiters(1)
+	assert.NotEmpty(t, s.lockOwner("ann", v), "the lock that the trace shows is not held")
+	row.release()
+	expect(t, created, bought()[0])
+	assert.Empty(t, s.lockOwner("ann", v))
 	require.NoError(t, c.Terminate()) // which sends what is left
 
 	var outer *otlp.Span
