@@ -55,9 +55,9 @@ linters:
     depguard:
       rules:
         foundations:
-          files: ["**/internal/sale/**", "**/internal/batch/**", "!$test"]
+          files: ["**/internal/sale/**", "**/internal/batch/**", "**/internal/mysqlpool/**", "!$test"]
           deny:
-            - { pkg: github.com/seckill/seckill, desc: sale and batch depend on nothing of ours }
+            - { pkg: github.com/seckill/seckill, desc: these depend on nothing of ours }
         handler:
           files: ["**/internal/handler/**", "!$test"]
           deny:

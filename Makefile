@@ -50,7 +50,7 @@ test: ## Run the tests (PKGS to choose packages, RACE=1 for the race detector)
 
 test-mariadb: export SECKILL_TEST_DB = mariadb
 test-mariadb: ## Run the store and race tests on MariaDB
-	$(TEST) ./internal/repo ./internal/service/... ./internal/lock/mysqllock -skip 'TestConformance/.*/many_names' $(ARGS)
+	$(TEST) ./internal/mysqlpool ./internal/repo ./internal/service/... ./internal/lock/mysqllock -skip 'TestConformance/.*/many_names' $(ARGS)
 	$(TEST) ./test/e2e -run '^TestRace' $(ARGS)
 
 # The linter's default cache is shared by every clone, and replays findings

@@ -37,6 +37,8 @@ var demoDraft = sale.Draft{
 type app struct {
 	settings    serviceSettings
 	store       *repo.Store
+	storeReady  func(context.Context) error
+	safeguards  func(context.Context) ([]repo.Safeguard, error) // nil for the embedded store
 	locks       lock.Backend
 	auth        handler.Authenticator
 	authMode    string
@@ -70,7 +72,7 @@ func (a app) run(ctx context.Context) error {
 	})
 	metrics.WatchHeldLocks(locker.Held)
 	locks := metrics.Locks(seckill.BuyerLocks{Locker: locker, Wait: s.LockWait, Logger: a.logger})
-	ready := &readiness{database: newDependency("database", a.store.Ping)}
+	ready := &readiness{database: newDependency("database", a.storeReady)}
 	if s.proceedsWithoutLock() {
 		locks = seckill.ProceedOnOutage(locks, a.logger, metrics.LockBypasses.Inc)
 	} else {
@@ -93,6 +95,9 @@ func (a app) run(ctx context.Context) error {
 	}
 	defer flushTraces()
 
+	if a.safeguards != nil {
+		defer inBackground(ctx, durabilityWatch{read: a.safeguards, publish: metrics.SettingChecked, logger: a.logger}.run)()
+	}
 	defer inBackground(ctx, seckill.ExpiryJob{Orders: metrics.Expirer(orders), Locker: locker, Logger: a.logger}.Run)()
 	return a.serveHTTP(ctx, handler.New(routes), metrics.Handler(), ready)
 }

@@ -64,7 +64,7 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 	defer closeLogged(logger, "lock", locks)
 
 	return app{
-		settings: c.Service, store: store, locks: locks, logger: logger,
+		settings: c.Service, store: store, storeReady: store.Ping, locks: locks, logger: logger,
 		auth: authenticator, authMode: auth.ModeHeader, demoVoucher: true,
 		onListen: func(addr string) { fmt.Printf(demoGreeting, reachable(addr)) },
 	}.run(ctx)

@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 
+	"github.com/seckill/seckill/internal/mysqlpool"
 	"github.com/seckill/seckill/migrations"
 )
 
@@ -21,11 +23,20 @@ func (c *migrateCommand) change(ctx context.Context, step func(context.Context) 
 	if err := c.Database.check(); err != nil {
 		return err
 	}
-	store, err := c.Database.connect(ctx, pingTimeout, slog.Default())
+	store, err := c.Database.open(pingTimeout, slog.Default())
 	if err != nil {
 		return err
 	}
 	defer closeLogged(slog.Default(), "database", store)
+	answers := func(ctx context.Context) error {
+		if err := store.Ping(ctx); !errors.Is(err, mysqlpool.ErrNotPrimary) {
+			return err
+		}
+		return nil // a replica can say its version too
+	}
+	if err := waitFor(ctx, mysqlServer, answers, c.Database.StartupTimeout, slog.Default()); err != nil {
+		return err
+	}
 
 	if err := step(ctx); err != nil {
 		return err

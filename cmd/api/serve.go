@@ -51,11 +51,17 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	defer closeLogged(logger, "lock", locks)
 
-	store, err := c.Database.connect(ctx, c.Service.OrderTimeout, logger)
+	store, err := c.Database.open(c.Service.OrderTimeout, logger)
 	if err != nil {
 		return err
 	}
 	defer closeLogged(logger, "database", store)
+	if err := waitFor(ctx, mysqlServer, store.Ping, c.Database.StartupTimeout, logger); err != nil {
+		return err
+	}
+	if err := store.CheckServer(ctx); err != nil {
+		return fmt.Errorf("cannot use %s: %w", mysqlServer, err)
+	}
 	if err := c.Database.migrate(ctx); err != nil {
 		return err
 	}
@@ -69,7 +75,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 
 	return app{
-		settings: c.Service, store: store, locks: locks, logger: logger,
+		settings: c.Service, store: store, storeReady: store.Ready, safeguards: store.Safeguards, locks: locks, logger: logger,
 		auth: authenticator, authMode: c.Identity.Auth, demoVoucher: c.DemoVoucher,
 	}.run(ctx)
 }
@@ -125,14 +131,10 @@ func (l lockSettings) server() string {
 	}
 }
 
-// connect returns the store once MySQL answers.
-func (d databaseSettings) connect(ctx context.Context, timeout time.Duration, logger *slog.Logger) (*repo.Store, error) {
+func (d databaseSettings) open(timeout time.Duration, logger *slog.Logger) (*repo.Store, error) {
 	store, err := repo.OpenMySQL(repo.MySQLConfig{DSN: d.MySQLDSN, MaxConns: d.MySQLMaxConns, Timeout: timeout, Logger: logger})
 	if err != nil {
 		return nil, fmt.Errorf("SECKILL_MYSQL_DSN: %w", err)
-	}
-	if err := waitFor(ctx, mysqlServer, store.Ping, d.StartupTimeout, logger); err != nil {
-		return nil, errors.Join(err, store.Close())
 	}
 	return store, nil
 }

@@ -67,6 +67,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach its lock server, and is selling on the unique index alone."
 
+      - alert: SeckillWeakDurability
+        expr: max by (setting) (seckill_mysql_weak_setting) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "MySQL's {{ $labels.setting }} can lose a confirmed order."
+
       - alert: SeckillExpiryLagging
         expr: max(seckill_expiry_lag_seconds) > 10
         for: 1m

@@ -28,11 +28,12 @@ type Metrics struct {
 	duration *prometheus.HistogramVec
 	inFlight prometheus.Gauge
 
-	lockWait  prometheus.Histogram
-	lockHold  prometheus.Histogram
-	batchSize prometheus.Histogram
-	expiryLag prometheus.Gauge
-	expired   prometheus.Counter
+	lockWait     prometheus.Histogram
+	lockHold     prometheus.Histogram
+	batchSize    prometheus.Histogram
+	expiryLag    prometheus.Gauge
+	expired      prometheus.Counter
+	weakSettings *prometheus.GaugeVec
 
 	LockRenewals prometheus.Counter
 	LockLosses   prometheus.Counter
@@ -65,6 +66,9 @@ func NewMetrics(pools map[string]*sql.DB) *Metrics {
 		duration: auto.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "seckill_request_duration_seconds", Help: "Time taken to answer.", Buckets: secondsBuckets,
 		}, []string{"route"}),
+		weakSettings: auto.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "seckill_mysql_weak_setting", Help: "1 while this setting of MySQL's can lose a confirmed order.",
+		}, []string{"setting"}),
 		inFlight:     gauge("seckill_requests_in_flight", "Requests being answered."),
 		lockWait:     histogram("seckill_lock_wait_seconds", "Time spent asking for a buyer's lock.", secondsBuckets),
 		lockHold:     histogram("seckill_lock_hold_seconds", "Time for which a buyer's lock was held.", secondsBuckets),
@@ -94,6 +98,15 @@ func (m *Metrics) RequestEnded(route, outcome string, took time.Duration) {
 
 // BatchBegan records the size of a shared transaction.
 func (m *Metrics) BatchBegan(size int) { m.batchSize.Observe(float64(size)) }
+
+// SettingChecked records whether one of MySQL's settings weakens durability.
+func (m *Metrics) SettingChecked(setting string, weak bool) {
+	value := 0.0
+	if weak {
+		value = 1
+	}
+	m.weakSettings.WithLabelValues(setting).Set(value)
+}
 
 // WatchHeldLocks publishes the number that held returns at each scrape.
 func (m *Metrics) WatchHeldLocks(held func() int) {

@@ -1,0 +1,70 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-sql-driver/mysql"
+	"gorm.io/gorm"
+
+	"github.com/seckill/seckill/internal/mysqlpool"
+)
+
+var errCommitStalled = errors.New("a COMMIT has outlasted the order timeout")
+
+// Ready reports whether MySQL could store an order now, and changes nothing. Its
+// error has a method Cause that is fit to show to anyone.
+func (s *Store) Ready(ctx context.Context) error {
+	err := s.orders.run(ctx, func(db *gorm.DB) error {
+		if err := s.checkCommitsEnd(db); err != nil {
+			return err
+		}
+		// These match no row, but need the tables and the privileges that an order does.
+		tx := db.Begin()
+		if tx.Error != nil {
+			return tx.Error
+		}
+		err := cmp.Or(
+			tx.Exec("UPDATE voucher SET stock = stock WHERE id = 0").Error,
+			tx.Exec("INSERT INTO voucher_order (id, user_id, voucher_id) SELECT id, user_id, voucher_id FROM voucher_order WHERE FALSE").Error)
+		return cmp.Or(err, tx.Rollback().Error)
+	})
+	if err != nil {
+		return notReadyError{err}
+	}
+	return nil
+}
+
+// checkCommitsEnd sees every session of this account, whichever instance it is from.
+func (s *Store) checkCommitsEnd(db *gorm.DB) error {
+	var stalled int
+	err := db.Raw("SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info = 'COMMIT' AND time > ?",
+		s.orders.timeout.Seconds()).Scan(&stalled).Error
+	if stalled > 0 {
+		return errCommitStalled
+	}
+	return err
+}
+
+type notReadyError struct{ error }
+
+func (e notReadyError) Unwrap() error { return e.error }
+
+// Cause leaves out the server's own words, which can name a host or an account.
+func (e notReadyError) Cause() string {
+	server, refused := errors.AsType[*mysql.MySQLError](e.error)
+	switch {
+	case errors.Is(e, mysqlpool.ErrNotPrimary):
+		return "it is read-only"
+	case errors.Is(e, errCommitStalled), errors.Is(e, mysqlpool.ErrNoSlot):
+		return "its commits are stalled, as by a missing replica or a full disk"
+	case refused:
+		return fmt.Sprintf("it answers with MySQL error %d", server.Number)
+	case errors.Is(e, context.DeadlineExceeded):
+		return "it does not answer in time"
+	default:
+		return "it cannot be reached"
+	}
+}
