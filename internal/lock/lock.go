@@ -8,9 +8,11 @@ import (
 	"time"
 )
 
-// callTimeout bounds each renewal, release and fence, whatever became of the
-// context that took the lock.
-const callTimeout = 2 * time.Second
+// These bound a lease's calls, whatever became of the context that took the lock.
+const (
+	callTimeout    = 2 * time.Second // of a renewal or a fence
+	releaseTimeout = time.Second     // shorter, since the holder's reply waits for it
+)
 
 // A Lock is one entry into a held lock. It is safe for concurrent use.
 type Lock struct {

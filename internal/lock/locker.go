@@ -109,13 +109,13 @@ func (l *Locker) Held() int { return int(l.held.Load()) }
 
 func (l *Locker) renewEvery() time.Duration { return l.opts.TTL / 3 }
 
-// releaseContext has nearly all of callTimeout left. Releases that begin close
+// releaseContext has nearly all of releaseTimeout left. Releases that begin close
 // together share it, which spares each of them a timer.
 func (l *Locker) releaseContext() context.Context {
 	shared := l.release.Load()
 	if shared == nil || time.Until(shared.stale) < 0 {
-		shared = &sharedTimeout{stale: time.Now().Add(callTimeout / 20)}
-		shared.ctx, shared.cancel = context.WithTimeout(context.Background(), callTimeout)
+		shared = &sharedTimeout{stale: time.Now().Add(releaseTimeout / 20)}
+		shared.ctx, shared.cancel = context.WithTimeout(context.Background(), releaseTimeout)
 		l.release.Store(shared)
 	}
 	return shared.ctx

@@ -191,9 +191,9 @@ func TestUnlockHasItsOwnTimeout(t *testing.T) {
 			err = held.Unlock()
 			require.ErrorIs(t, err, lock.ErrUnavailable)
 			require.NotErrorIs(t, err, context.DeadlineExceeded)
-			assert.Equal(t, 2*time.Second, time.Since(began))
+			assert.Equal(t, time.Second, time.Since(began))
 		}
-		assert.Equal(t, []string{"0s release", "2s release"}, s.history())
+		assert.Equal(t, []string{"0s release", "1s release"}, s.history())
 	})
 }
 
