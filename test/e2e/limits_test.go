@@ -97,6 +97,16 @@ func TestSlowAndOversizedRequestsAreCutOff(t *testing.T) {
 	assert.NoError(t, err, "the service hangs up before the test's own deadline")
 }
 
+func TestSlowClientsOnEveryConnectionDoNotKeepABuyerWaiting(t *testing.T) {
+	t.Parallel()
+	c := anywhere(t, settings{"SECKILL_MAX_CONNECTIONS": "20"})
+	for range 40 { // each would otherwise keep its connection for 90 s
+		c.dial("GET /livez HTTP/1.1\r\nHost: shop\r\n\r\n")
+	}
+	largest := headers{"X-User-Id": "ann", "Cookie": strings.Repeat("x", 16_000)}
+	expect(t, created, c.post(largest, "/voucher-order", fmt.Sprintf("%-65536s", `{"voucher_id": 1}`)))
+}
+
 func TestClientThatNeverReadsHoldsNoPlace(t *testing.T) {
 	t.Parallel()
 	c := anywhere(t, settings{"SECKILL_MAX_IN_FLIGHT": "1"})
