@@ -23,7 +23,7 @@ func (a app) serveHTTP(ctx context.Context, public, metrics http.Handler, ready 
 		}
 		defer closeLogged(a.logger, "private listener", private)
 	}
-	server, err := a.listen(ctx, a.settings.Addr, closingWhileDraining(public, ready), failed)
+	server, err := a.listen(ctx, a.settings.Addr, public, failed)
 	if err != nil {
 		return fmt.Errorf("SECKILL_ADDR: %w", err)
 	}
@@ -40,8 +40,7 @@ func (a app) serveHTTP(ctx context.Context, public, metrics http.Handler, ready 
 	}
 	a.logger.Info("shutting down")
 	ready.draining.Store(true)
-	time.Sleep(a.settings.ShutdownDelay)
-	return server.Shutdown(context.WithoutCancel(ctx))
+	return server.Drain(a.settings.ShutdownDelay)
 }
 
 // listen starts a server, which sends its last error to failed.
@@ -55,17 +54,6 @@ func (a app) listen(ctx context.Context, addr string, routes http.Handler, faile
 	}
 	go func() { failed <- server.Serve() }()
 	return server, nil
-}
-
-// closingWhileDraining asks clients to drop their connections before shutdown
-// does, since it could close one just as a request is sent on it.
-func closingWhileDraining(next http.Handler, ready *readiness) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if ready.draining.Load() {
-			w.Header().Set("Connection", "close")
-		}
-		next.ServeHTTP(w, r)
-	})
 }
 
 func privateRoutes(metrics http.Handler) http.Handler {

@@ -42,7 +42,8 @@ type socket interface {
 // A conn keeps its table told of what it waits for and what it holds.
 type conn struct {
 	socket
-	table *table
+	table  *table
+	number int64 // from 1, in the order of arrival
 
 	// The table's lock guards the rest.
 	phase        phase

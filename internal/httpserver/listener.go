@@ -34,12 +34,15 @@ func withinDescriptorLimit(conns int) (int, error) {
 // A listener puts the connections that it accepts in a table.
 type listener struct {
 	*net.TCPListener
-	conns  *table
-	closed atomic.Bool
+	conns    *table
+	accepted atomic.Int64
+	closed   atomic.Bool
 }
 
 func listen(ctx context.Context, addr string, conns *table) (*listener, error) {
-	l, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
+	var config net.ListenConfig
+	config.SetMultipathTCP(false) // refuseNewConnections counts on plain TCP
+	l, err := config.Listen(ctx, "tcp", addr)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +57,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	_ = tcp.SetWriteBuffer(sendBufferBytes) // fails on a connection that is already reset, as its first read will
-	c := &conn{socket: tcp, table: l.conns}
+	c := &conn{socket: tcp, table: l.conns, number: l.accepted.Add(1)}
 	for !l.conns.add(c) {
 		if l.closed.Load() {
 			return nil, errors.Join(net.ErrClosed, tcp.Close())

@@ -1,5 +1,5 @@
 // Package httpserver is net/http's server, with bounds on what slow clients can
-// hold: time, connections and memory. It knows nothing of the routes.
+// hold, and a way to stop that cuts off no request. It knows nothing of the routes.
 package httpserver
 
 import (
@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 )
 
@@ -35,6 +36,9 @@ type Server struct {
 	listener *listener
 	conns    *table
 	http     *http.Server
+
+	served      chan struct{} // closed when Serve returns
+	lastToClose atomic.Int64  // connections up to this number close after their next reply
 }
 
 // Listen opens the port. The caller must close the server.
@@ -43,7 +47,7 @@ func Listen(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, conns: &table{maxOpen: maxConns}}
+	s := &Server{config: config, conns: &table{maxOpen: maxConns}, served: make(chan struct{})}
 	if s.listener, err = listen(ctx, config.Addr, s.conns); err != nil {
 		return nil, err
 	}
@@ -76,17 +80,13 @@ func (s *Server) Addr() string { return s.listener.Addr().String() }
 func (s *Server) MaxConnections() int { return s.conns.maxOpen }
 
 // Serve returns when the server stops accepting connections.
-func (s *Server) Serve() error { return s.http.Serve(s.listener) }
+func (s *Server) Serve() error {
+	defer close(s.served)
+	return s.http.Serve(s.listener)
+}
 
 // Close closes the port and every connection.
 func (s *Server) Close() error { return s.http.Close() }
-
-// Shutdown closes the port, and waits for the requests in flight.
-func (s *Server) Shutdown(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, s.http.WriteTimeout)
-	defer cancel()
-	return s.http.Shutdown(ctx)
-}
 
 // serveRequest tells the connection how much of its request has arrived.
 func (s *Server) serveRequest(w http.ResponseWriter, r *http.Request) {
@@ -102,6 +102,9 @@ func (s *Server) serveRequest(w http.ResponseWriter, r *http.Request) {
 	}
 
 	c := r.Context().Value(connKey{}).(*conn)
+	if c.number <= s.lastToClose.Load() {
+		w.Header().Set("Connection", "close")
+	}
 	hasBody := r.Body != http.NoBody
 	if !c.headArrived(fields, hasBody) {
 		panic(http.ErrAbortHandler)

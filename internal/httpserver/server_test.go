@@ -42,7 +42,7 @@ type testServer struct {
 	holding, goOn chan struct{}
 }
 
-func start(t *testing.T, maxConnections int) testServer {
+func start(t *testing.T, maxConnections int, changes ...func(*http.Server)) testServer {
 	t.Helper()
 	s := testServer{t: t, holding: make(chan struct{}, 10), goOn: make(chan struct{})}
 	var err error
@@ -51,6 +51,9 @@ func start(t *testing.T, maxConnections int) testServer {
 	})
 	require.NoError(t, err)
 	s.http.ReadHeaderTimeout, s.http.ReadTimeout = time.Hour, time.Hour // so that no timeout makes the room
+	for _, change := range changes {
+		change(s.http)
+	}
 	served := make(chan error)
 	go func() { served <- s.Serve() }()
 	t.Cleanup(func() {

@@ -67,6 +67,23 @@ func (t *table) update(c *conn, change func()) bool {
 	return isOpen
 }
 
+// closeIdle closes the connections that have been idle for grace, and returns how
+// many are left open.
+func (t *table) closeIdle(grace time.Duration) int {
+	t.mu.Lock()
+	var evicted []*conn
+	for at := t.waiting.Front(); at != nil; {
+		c := at.Value.(*conn)
+		if at = at.Next(); c.phase == idle && time.Since(c.since) >= grace {
+			evicted = append(evicted, t.remove(c))
+		}
+	}
+	open := t.open
+	t.mu.Unlock()
+	hangUp(evicted)
+	return open
+}
+
 // setPhase sends c to the back of the line, or takes it out.
 func (t *table) setPhase(c *conn, p phase) {
 	c.phase = p

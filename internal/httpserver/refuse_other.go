@@ -1,0 +1,7 @@
+//go:build !linux
+
+package httpserver
+
+import "errors"
+
+func refuseNewConnections(int) error { return errors.ErrUnsupported }
