@@ -28,6 +28,7 @@ func (a app) serveHTTP(ctx context.Context, public, metrics http.Handler, ready 
 		return fmt.Errorf("SECKILL_ADDR: %w", err)
 	}
 	defer closeLogged(a.logger, "listener", server)
+	limitMemory(server.MaxConnections())
 	a.logger.Info("listening", "addr", server.Addr(), "max_connections", server.MaxConnections(), "version", buildVersion())
 	if a.onListen != nil {
 		a.onListen(server.Addr())
