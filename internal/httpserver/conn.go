@@ -47,7 +47,7 @@ type conn struct {
 
 	// The table's lock guards the rest.
 	phase        phase
-	since        time.Time // when the phase began
+	since        time.Duration // on the clock, when this wait for the client began
 	requestBytes int
 	replyBytes   int
 	fields       int // until the head has been parsed, each line counts as one
@@ -141,7 +141,7 @@ func (c *conn) headArrived(fields int, hasBody bool) bool {
 	return c.table.update(c, func() {
 		c.fields = fields
 		if hasBody {
-			c.table.setPhase(c, readingBody)
+			c.phase = readingBody // the same wait goes on
 		} else {
 			c.table.setPhase(c, working)
 		}

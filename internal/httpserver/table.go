@@ -17,6 +17,11 @@ const (
 	minWait = 250 * time.Millisecond
 )
 
+var epoch = time.Now()
+
+// clock costs half of time.Now, which reads the wall clock too.
+func clock() time.Duration { return time.Since(epoch) }
+
 // A table bounds the open connections and the memory that they hold. It makes
 // room by closing whichever has waited longest for its client. Making newcomers
 // wait instead would put buyers in line behind the slow.
@@ -36,7 +41,7 @@ type table struct {
 func (t *table) add(c *conn) bool {
 	t.mu.Lock()
 	var evicted []*conn
-	if t.open >= t.maxOpen && t.waiting.Len() > 0 && time.Since(first(&t.waiting).since) >= minWait {
+	if t.open >= t.maxOpen && t.waiting.Len() > 0 && clock()-first(&t.waiting).since >= minWait {
 		evicted = append(evicted, t.remove(first(&t.waiting)))
 	}
 	hasRoom := t.open < t.maxOpen
@@ -74,7 +79,7 @@ func (t *table) closeIdle(grace time.Duration) int {
 	var evicted []*conn
 	for at := t.waiting.Front(); at != nil; {
 		c := at.Value.(*conn)
-		if at = at.Next(); c.phase == idle && time.Since(c.since) >= grace {
+		if at = at.Next(); c.phase == idle && clock()-c.since >= grace {
 			evicted = append(evicted, t.remove(c))
 		}
 	}
@@ -88,7 +93,7 @@ func (t *table) closeIdle(grace time.Duration) int {
 func (t *table) setPhase(c *conn, p phase) {
 	c.phase = p
 	if c.waitsForClient() {
-		c.since = time.Now()
+		c.since = clock()
 	}
 	c.inWaiting = toBack(&t.waiting, c.inWaiting, c, c.waitsForClient())
 	c.inLarge = toBack(&t.large, c.inLarge, c, c.waitsForClient() && c.charge > 0)
