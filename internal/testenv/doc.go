@@ -15,5 +15,8 @@
 // These skip the test when a server is not installed, or fail it under
 // SECKILL_TEST_NO_SKIP=1. SECKILL_TEST_DB=mariadb puts MariaDB in MySQL's place.
 //
+// [StartReplicatedMySQL] gives a primary and a replica to switch over, fail over
+// or stall, and [StartSmallDisk] a disk to fill.
+//
 // Package faultnet, below this one, breaks the network between them.
 package testenv

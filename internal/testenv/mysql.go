@@ -15,11 +15,15 @@ import (
 	_ "github.com/go-sql-driver/mysql" // registers the driver
 )
 
+// templateRedoLog keeps the template small, and so quick to copy.
+const templateRedoLog = "--innodb-redo-log-capacity=8M"
+
 // MySQLOptions change a server from its defaults, which include the binary log
 // and a flush to disk at every commit.
 type MySQLOptions struct {
-	NoSync bool     // skip those flushes; never for a benchmark
-	Args   []string // more server options, which win over this package's
+	NoSync bool       // skip those flushes; never for a benchmark
+	Args   []string   // more server options, which win over this package's
+	Disk   *SmallDisk // keeps the data and the binary log there; not for MariaDB
 }
 
 // MySQL is a MySQL or MariaDB server. Its user is root, with no password.
@@ -42,7 +46,7 @@ func StartMySQL(ctx context.Context, options MySQLOptions) (*MySQL, error) {
 		name:       "mysql",
 		server:     server,
 		args:       []string{"--mysqlx=OFF"},
-		initialise: []string{server, "--no-defaults", "--initialize-insecure", "--innodb-redo-log-capacity=8M"},
+		initialise: []string{server, "--no-defaults", "--initialize-insecure", templateRedoLog},
 	}.start(ctx, options)
 }
 
@@ -117,6 +121,10 @@ func (f flavour) start(ctx context.Context, options MySQLOptions) (*MySQL, error
 	}
 	process, err := Start(ctx, f.name, 1, func(dir string, ports []Port) (Command, error) {
 		data := dataDir(dir)
+		copyTo := data
+		if options.Disk != nil {
+			data, copyTo = options.Disk.fromInside(filepath.Base(dir)), options.Disk.fromOutside(filepath.Base(dir))
+		}
 		args := []string{
 			"--no-defaults", "--datadir=" + data, "--tmpdir=" + dir, "--bind-address=127.0.0.1", "--port=" + ports[0].String(),
 			"--socket=mysql.sock", // relative, as a socket's path must be short
@@ -126,10 +134,16 @@ func (f flavour) start(ctx context.Context, options MySQLOptions) (*MySQL, error
 		if options.NoSync {
 			args = append(args, "--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0")
 		}
-		return Command{
+		command := Command{
 			Path: f.server, Args: append(args, options.Args...), Env: f.env,
 			Ready: func(ctx context.Context) error { return execOnce(ctx, ports[0].Addr, "SELECT 1") },
-		}, copyData(template, data)
+		}
+		if options.Disk != nil {
+			// InnoDB aborts if the disk fills while it is growing its redo log.
+			command.Args = append(command.Args, "--user=root", templateRedoLog)
+			command = options.Disk.enter(command)
+		}
+		return command, copyData(template, copyTo)
 	})
 	if err != nil {
 		return nil, err

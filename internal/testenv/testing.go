@@ -22,15 +22,17 @@ func Require(t testing.TB, err error) {
 	if err == nil {
 		return
 	}
-	if !maySkip(err) {
+	if !MaySkip(err) {
 		t.Fatal(err)
 	}
 	noteSkip(t, err.Error())
 	t.Skip(err) //nolint:forbidigo // every other skip comes through here
 }
 
-func maySkip(err error) bool {
-	return errors.Is(err, ErrNotInstalled) && os.Getenv("SECKILL_TEST_NO_SKIP") != "1"
+// MaySkip reports whether err says that this machine lacks something, and
+// SECKILL_TEST_NO_SKIP=1 has not made that a failure.
+func MaySkip(err error) bool {
+	return (errors.Is(err, ErrNotInstalled) || errors.Is(err, ErrNoSmallDisk)) && os.Getenv("SECKILL_TEST_NO_SKIP") != "1"
 }
 
 // noteSkip adds to the list that `make test` prints at its end.
@@ -117,7 +119,7 @@ func ServeAnywhere(t testing.TB, settings map[string]string) *Service {
 	_, mysqlErr := sharedMySQL()
 	_, redisErr := sharedRedis()
 	for _, err := range []error{mysqlErr, redisErr} {
-		if maySkip(err) {
+		if MaySkip(err) {
 			noteSkip(t, err.Error()+" (these ran on the embedded stores)")
 			return Own(t, StartService, ServiceOptions{Args: []string{"demo"}, Env: settings})
 		}
