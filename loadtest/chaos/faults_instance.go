@@ -96,8 +96,14 @@ func (k *strike) stopGracefully(ctx context.Context, i *instance) (restore func(
 	err = i.Signal(syscall.SIGTERM)
 	if err == nil {
 		err = await(ctx, waitLimit, func() (bool, error) {
+			// A probe that beat the signal is busy with the slowed MySQL, so ask anew.
+			ctx, cancel := context.WithTimeout(ctx, shutdownDelay/5)
+			defer cancel()
 			status, _, err := get(ctx, i.URL+"/readyz")
-			return err != nil || status != http.StatusOK, nil //nolint:nilerr // No answer is not ready either.
+			if errors.Is(err, context.DeadlineExceeded) {
+				return false, nil
+			}
+			return err != nil || status != http.StatusOK, nil // a closed port is not ready either
 		})
 	}
 	restore = k.crowd.Withdraw(i.name)

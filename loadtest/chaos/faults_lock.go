@@ -61,8 +61,8 @@ func (k *strike) dropRedisReplies(ctx context.Context) error {
 	return k.dropReplies(ctx, k.redisWire, "EVALSHA", faultnet.RedisCommand("evalsha"))
 }
 
-// failOver kills the primary. It is healed once Sentinel has promoted the replica.
-func (k *strike) failOver(ctx context.Context) error {
+// failOverSentinel kills the primary. It is healed once Sentinel has promoted the replica.
+func (k *strike) failOverSentinel(ctx context.Context) error {
 	old, err := k.sentinel.Primary(ctx)
 	if err != nil {
 		return err
@@ -108,6 +108,35 @@ func (k *strike) rejoin(ctx context.Context, node, primary *testenv.Redis) error
 		replicas, err := k.sentinel.Sentinels[0].Do(ctx, "SENTINEL", "REPLICAS", testenv.SentinelMaster)
 		return strings.Contains(replicas, "flags slave ") && strings.Contains(replicas, "master-link-status ok") &&
 			strings.Contains(replicas, "master-port "+port), err
+	})
+}
+
+// failOverCluster kills one of the primaries. It is healed once every other node
+// knows of the replica that they elected.
+func (k *strike) failOverCluster(ctx context.Context) error {
+	primaries, err := k.cluster.Primaries(ctx)
+	if err != nil {
+		return err
+	}
+	old := primaries[k.dice.IntN(len(primaries))]
+	k.repairs = append(k.repairs, func() error {
+		if err := old.Restart(ctx); err != nil {
+			return err
+		}
+		return k.cluster.AwaitWhole(ctx)
+	})
+
+	elections := func(context.Context) (won int, _ error) {
+		for _, node := range k.cluster.Nodes {
+			won += strings.Count(node.Log(), "Failover election won")
+		}
+		return won, nil
+	}
+	return k.counting(ctx, "replica elected", elections, func() error {
+		return k.lockOutage(ctx,
+			func() error { return k.whileBusy(ctx, k.victim, old.Kill) },
+			func() error { return k.cluster.AwaitFailover(ctx, old) },
+			nothing)
 	})
 }
 

@@ -14,11 +14,11 @@ import (
 // the same tables as the sale's own database.
 func (k *strike) killMigration(ctx context.Context) error {
 	fresh := fmt.Sprintf("%s_%d", database, len(k.history.Faults))
-	if err := k.mysql.Exec(ctx, "CREATE DATABASE "+fresh); err != nil {
+	if err := k.primary().Exec(ctx, "CREATE DATABASE "+fresh); err != nil {
 		return err
 	}
 	settings := maps.Clone(k.victim.settings)
-	settings["SECKILL_MYSQL_DSN"] = serviceDSN(k.mysqlWire.Addr, fresh)
+	settings["SECKILL_MYSQL_DSN"] = k.victim.dsn(k.mysqlWire.Addr, fresh)
 
 	var newcomer *testenv.Service
 	for _, table := range []string{"voucher", "voucher_order"} {
@@ -26,7 +26,7 @@ func (k *strike) killMigration(ctx context.Context) error {
 		fired := k.mysqlWire.Arm("CREATE TABLE IF NOT EXISTS "+table+" ", faultnet.HangReply)
 		var err error
 		if newcomer == nil {
-			newcomer, err = own(ctx, k.stage, testenv.StartService, testenv.ServiceOptions{Env: settings, NoWait: true})
+			newcomer, err = own(ctx, k.stage, testenv.StartService, testenv.ServiceOptions{Env: settings, Binary: k.binary, NoWait: true})
 		} else {
 			err = newcomer.Restart(ctx)
 		}

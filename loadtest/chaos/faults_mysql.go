@@ -19,7 +19,7 @@ import (
 const fromOpenTransactions = `
 	FROM performance_schema.events_transactions_current AS t
 	JOIN performance_schema.threads USING (thread_id)
-	WHERE t.state = 'ACTIVE' AND processlist_user = '` + serviceUser + `'`
+	WHERE t.state = 'ACTIVE' AND processlist_user LIKE '` + serviceUsers + `'`
 
 // MySQL's error numbers.
 const (
@@ -30,9 +30,9 @@ const (
 
 func (k *strike) killMySQL(ctx context.Context) error {
 	err := k.outage(
-		func() error { return k.whileBusy(ctx, k.victim, k.mysql.Kill) },
+		func() error { return k.whileBusy(ctx, k.victim, k.primary().Kill) },
 		k.lasting(ctx, 0), // recovery takes long enough
-		func() error { return k.mysql.Restart(ctx) })
+		func() error { return k.restartMySQL(ctx) })
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (k *strike) killMySQL(ctx context.Context) error {
 }
 
 func (k *strike) pauseMySQL(ctx context.Context) error {
-	if err := k.outage(k.mysql.Pause, k.lasting(ctx, pastDeadline), k.mysql.Resume); err != nil {
+	if err := k.outage(k.primary().Pause, k.lasting(ctx, pastDeadline), k.primary().Resume); err != nil {
 		return err
 	}
 	return k.sawCalls(ctx, "replies of 503", unavailable)
@@ -69,7 +69,10 @@ func (k *strike) cutConnections(ctx context.Context) error {
 }
 
 func (k *strike) dropCommitReplies(ctx context.Context) error {
-	return k.dropReplies(ctx, k.mysqlWire, "COMMIT", faultnet.MySQLCommit)
+	err := k.dropReplies(ctx, k.mysqlWire, "COMMIT", faultnet.MySQLCommit)
+	// The last reply never comes, and that voucher's buyers queue behind its transaction.
+	k.record.Floor = &history.Floor{Until: k.record.End + orderTimeout, Reason: "a silent COMMIT is waited for until the order timeout"}
+	return err
 }
 
 // holdStockRow keeps a voucher's row for longer than the service will wait for it.
@@ -126,8 +129,8 @@ func (k *strike) forceDeadlock(ctx context.Context) (err error) {
 		k.crowd.Send(history.Request{Op: history.Order, Instance: k.victim.name, User: user, Voucher: k.crowd.Plenty})
 	})
 	err = await(ctx, orderTimeout, func() (bool, error) {
-		waiting, err := k.count(ctx, "SELECT COUNT(*) FROM information_schema.processlist WHERE user = ? AND info LIKE ?",
-			serviceUser, "INSERT%"+user+"%")
+		waiting, err := k.count(ctx, "SELECT COUNT(*) FROM information_schema.processlist WHERE user LIKE ? AND info LIKE ?",
+			serviceUsers, "INSERT%"+user+"%")
 		return waiting > 0, err
 	})
 	if err != nil {
@@ -146,7 +149,7 @@ func (k *strike) serviceErrors(number int) counter {
 	return func(ctx context.Context) (int, error) {
 		return k.count(ctx, `
 			SELECT COALESCE(SUM(sum_error_raised), 0) FROM performance_schema.events_errors_summary_by_user_by_error
-			WHERE user = ? AND error_number = ?`, serviceUser, number)
+			WHERE user LIKE ? AND error_number = ?`, serviceUsers, number)
 	}
 }
 

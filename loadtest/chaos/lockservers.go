@@ -14,9 +14,11 @@ import (
 
 // lockServers are a stage's lock servers. Each kind sets the fields that apply to it.
 type lockServers struct {
-	redis     []*testenv.Redis
-	redisWire *faultnet.Tripwire
-	sentinel  *testenv.SentinelGroup
+	redis       []*testenv.Redis
+	redisWire   *faultnet.Tripwire
+	sentinel    *testenv.SentinelGroup
+	cluster     *testenv.RedisCluster
+	lockInMySQL bool
 	// heldLocks lists the locks that the servers hold.
 	heldLocks func(context.Context) ([]string, error)
 	// expiries is the server's own count of the sessions that it has expired.
@@ -57,6 +59,18 @@ func sentinel(ctx context.Context, s *stage) (_ lockSettings, err error) {
 		s.addRedis(node)
 	}
 	return lockSettings{fixed: map[string]string{"SECKILL_REDIS_URL": s.sentinel.URL()}}, nil
+}
+
+func redisCluster(ctx context.Context, s *stage) (_ lockSettings, err error) {
+	// The timeout holds the cluster back, so that the outage is long enough to judge.
+	options := testenv.RedisClusterOptions{Replicas: true, NodeTimeout: max(orderTimeout, lockTTL)}
+	if s.cluster, err = own(ctx, s, testenv.StartRedisCluster, options); err != nil {
+		return lockSettings{}, err
+	}
+	for _, node := range s.cluster.Nodes {
+		s.addRedis(node)
+	}
+	return lockSettings{fixed: map[string]string{"SECKILL_REDIS_URL": s.cluster.URL()}}, nil
 }
 
 func redlock(ctx context.Context, s *stage) (lockSettings, error) {
@@ -148,4 +162,18 @@ func etcd(ctx context.Context, s *stage) (lockSettings, error) {
 		fixed:    map[string]string{"SECKILL_LOCK": "etcd"},
 		upstream: server.Addr, addressIn: "SECKILL_ETCD_ENDPOINTS",
 	}, nil
+}
+
+// mysqlLock is a lock in the sale's own database. held is its rows that stand for a lock.
+func mysqlLock(name, held string) func(context.Context, *stage) (lockSettings, error) {
+	return func(_ context.Context, s *stage) (lockSettings, error) {
+		s.lockInMySQL = true
+		s.history.MaxSessions += lockSessions
+		s.heldLocks = func(ctx context.Context) ([]string, error) {
+			var names string
+			err := s.db.QueryRowContext(ctx, "SELECT COALESCE(GROUP_CONCAT(name SEPARATOR ' '), '') FROM "+held).Scan(&names)
+			return strings.Fields(names), err
+		}
+		return lockSettings{fixed: map[string]string{"SECKILL_LOCK": name}}, nil
+	}
 }

@@ -2,7 +2,7 @@
 // instances of the service, breaks things while buyers shop, and has package
 // judge check what the buyers were told against what was stored.
 //
-// With no arguments it injects each fault once, and proves with three sabotaged
+// With no arguments it injects each fault once, and proves with four sabotaged
 // runs that the judge can fail. See docs/fault-suite.md.
 package main
 
@@ -17,9 +17,12 @@ import (
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/seckill/seckill/internal/testenv"
 )
+
+var errInterrupted = errors.New("interrupted")
 
 type options struct {
 	Seed     uint64   `default:"1" help:"Decides the order of the faults, their victims and the buyers' habits."`
@@ -27,8 +30,9 @@ type options struct {
 	Scenario []string `placeholder:"NAME" help:"Run only these scenarios."`
 	Fault    []string `placeholder:"NAME" help:"Inject only these faults."`
 	List     bool     `help:"Print the schedule and run nothing."`
-	Buyers   int      `default:"30" help:"New buyers a second in each scenario. Each makes two or three requests."`
-	Parallel int      `default:"3" help:"Scenarios that run at once."`
+	Buyers   int      `default:"30" help:"New buyers a second in each scenario, or half as many with a lock in MySQL. Each makes two or three requests."`
+	Parallel int      `default:"3" help:"Scenarios that run at once. One with a replicated MySQL counts as two."`
+	Binary   string   `type:"existingfile" placeholder:"PATH" help:"Run this build of the service, such as an earlier release, instead of the working tree's."`
 	Out      string   `default:"out/chaos" help:"Where a failed scenario leaves its history and logs."`
 	Keep     bool     `help:"Keep those of passed scenarios too."`
 }
@@ -68,20 +72,29 @@ func run(o options) error {
 	defer stop()
 	began := time.Now()
 	// Building now keeps the compiler from competing with the first faults.
-	if _, err := testenv.ServiceBinary(); err != nil {
-		return err
+	if o.Binary == "" {
+		if _, err := testenv.ServiceBinary(); err != nil {
+			return err
+		}
 	}
 
 	outcomes := make([]outcome, len(plans))
 	var running errgroup.Group
-	running.SetLimit(o.Parallel)
-	for i, p := range plans {
-		running.Go(func() error {
-			if ctx.Err() != nil {
-				return errors.New("interrupted")
+	places := semaphore.NewWeighted(int64(o.Parallel))
+	for _, l := range lanes(plans, o.Parallel) {
+		if err := places.Acquire(ctx, l.places); err != nil {
+			return errors.Join(errInterrupted, running.Wait())
+		}
+		running.Go(func() (err error) {
+			defer places.Release(l.places)
+			for _, i := range l.plans {
+				if ctx.Err() != nil {
+					return errInterrupted
+				}
+				outcomes[i] = play(ctx, plans[i], o)
+				err = errors.Join(err, outcomes[i].report(os.Stdout, o))
 			}
-			outcomes[i] = play(ctx, p, o)
-			return outcomes[i].report(os.Stdout, o)
+			return err
 		})
 	}
 	if err := running.Wait(); err != nil {

@@ -14,7 +14,7 @@ import (
 
 // play runs one scenario from empty servers to the verdict.
 func play(ctx context.Context, p plan, o options) outcome {
-	s := newStage(p, o.Seed)
+	s := newStage(p, o)
 	stopWatch := s.watchForStalls(ctx)
 	tables, err := s.holdSale(ctx, p.strikes, o.Buyers)
 	s.history.Stalls, s.history.Calls = stopWatch(), s.recorder.Since(0)
@@ -49,9 +49,14 @@ func (s *stage) holdSale(ctx context.Context, strikes []fault, buyersPerSecond i
 }
 
 func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerSecond int) error {
+	if s.lockInMySQL {
+		// Each order is three commits, on two servers. With the whole crowd, the time
+		// to resume would measure how fast this machine clears the backlog.
+		buyersPerSecond = (buyersPerSecond + 1) / 2
+	}
 	stop := s.crowd.Start(ctx, buyersPerSecond)
 	defer stop()
-	if err := s.awaitOrders(ctx, s.recorder.Now()); err != nil {
+	if err := s.awaitOrders(ctx); err != nil {
 		return err
 	}
 	for _, f := range strikes {
@@ -60,8 +65,8 @@ func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerS
 		if err != nil {
 			return fmt.Errorf("inject %s: %w", f.name, err)
 		}
-		if err := s.awaitOrders(ctx, record.End); err != nil {
-			return err
+		if err := s.settle(ctx, record); err != nil {
+			return fmt.Errorf("after %s: %w", f.name, err)
 		}
 		// An uneven pause moves each fault against the service's own timers.
 		crowd.Sleep(ctx, time.Duration(s.dice.IntN(500))*time.Millisecond)
@@ -73,10 +78,24 @@ func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerS
 	})
 }
 
-// awaitOrders waits for as long as the judge allows every instance to sell again.
-func (s *stage) awaitOrders(ctx context.Context, since time.Duration) error {
-	return await(ctx, judge.ResumeWithin, func() (bool, error) {
-		return len(judge.NotResumed(s.recorder.Since(since), s.history.Instances, since)) == 0, nil
+// settle waits for as long as the judge allows every instance to sell again. Only
+// then come the repairs, which would otherwise compete with the service's recovery.
+func (s *stage) settle(ctx context.Context, fault history.Fault) error {
+	err := await(ctx, judge.ResumeFrom(fault)+judge.ResumeWithin-s.recorder.Now(), func() (bool, error) {
+		return len(judge.NotResumed(s.recorder.Since(fault.Start), s.history.Instances, fault, judge.ResumeWithin)) == 0, nil
+	})
+	for _, repair := range s.repairs {
+		err = errors.Join(err, repair())
+	}
+	s.repairs = nil
+	return errors.Join(err, s.awaitOrders(ctx))
+}
+
+// awaitOrders waits until every instance sells, so that a fault begins on a sound sale.
+func (s *stage) awaitOrders(ctx context.Context) error {
+	span := history.Span{Start: s.recorder.Now(), End: s.recorder.Now() + evidenceLimit}
+	return await(ctx, span.Length(), func() (bool, error) {
+		return len(judge.NotSelling(s.recorder.Since(span.Start), s.history.Instances, span)) == 0, nil
 	})
 }
 
@@ -88,11 +107,7 @@ func (s *stage) sellOut(ctx context.Context) error {
 		lastUnits[voucher] = 1
 	}
 	for voucher, units := range lastUnits {
-		sold, err := s.count(ctx, "SELECT total - stock FROM voucher WHERE id = ?", voucher)
-		if err != nil {
-			return err
-		}
-		if err := s.crowd.SetTotal(voucher, int64(sold+units)); err != nil {
+		if err := s.leaveUnits(ctx, voucher, units); err != nil {
 			return err
 		}
 	}
@@ -117,6 +132,15 @@ func (s *stage) sellOut(ctx context.Context) error {
 	round()
 	s.crowd.AskAgain()
 	return err
+}
+
+// leaveUnits cuts a voucher's total, so that this many units are left to sell.
+func (s *stage) leaveUnits(ctx context.Context, voucher int64, units int) error {
+	sold, err := s.count(ctx, "SELECT total - stock FROM voucher WHERE id = ?", voucher)
+	if err != nil {
+		return err
+	}
+	return s.crowd.SetTotal(voucher, int64(sold+units))
 }
 
 // watchForStalls notes when a short sleep takes long, until stop is called.

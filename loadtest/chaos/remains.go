@@ -34,10 +34,11 @@ func (s *stage) remains(ctx context.Context, before []history.Usage) (r history.
 	for n, i := range s.instances {
 		r.Instances = append(r.Instances, history.InstanceRemains{Name: i.name, Before: before[n], After: after[n]})
 	}
+	r.LockInMySQL = s.lockInMySQL
 	if r.Locks, err = s.heldLocks(ctx); err != nil {
 		return r, err
 	}
-	r.Sessions, err = s.count(ctx, "SELECT COUNT(*) FROM information_schema.processlist WHERE user = ?", serviceUser)
+	r.Sessions, err = s.count(ctx, "SELECT COUNT(*) FROM information_schema.processlist WHERE user LIKE ?", serviceUsers)
 	if err != nil {
 		return r, err
 	}

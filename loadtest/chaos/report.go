@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/loadtest/chaos/history"
 	"github.com/seckill/seckill/loadtest/chaos/judge"
 )
@@ -27,6 +28,11 @@ type outcome struct {
 	err        error // the scenario could not be played to its end
 }
 
+// skipped is only for what a machine cannot be given. A missing server is a failure.
+func (o outcome) skipped() bool {
+	return errors.Is(o.err, testenv.ErrNoSmallDisk) && testenv.MaySkip(o.err)
+}
+
 func (o outcome) passed() bool {
 	if o.mustBreak == "" {
 		return o.err == nil && len(o.violations) == 0
@@ -36,6 +42,10 @@ func (o outcome) passed() bool {
 
 // report prints the outcome in one write, and keeps the files of a failed one.
 func (o outcome) report(w io.Writer, opts options) error {
+	if o.skipped() {
+		_, err := fmt.Fprintf(w, "skip %s: %v\n\n", o.name, o.err)
+		return err
+	}
 	const examples = 3
 	text := o.describe(examples)
 	var err error
@@ -58,11 +68,10 @@ func (o outcome) describe(examples int) string {
 	}
 	fmt.Fprintf(&b, "%s %s: %d requests, %d orders, %.0f s\n", verdict, o.name, len(o.history.Calls), len(o.tables.Orders), o.took.Seconds())
 	for _, f := range o.history.Faults {
-		evidence := []string{fmt.Sprintf("%d requests", judge.CallsDuring(o.history.Calls, f.Span))}
-		for _, e := range f.Evidence {
-			evidence = append(evidence, fmt.Sprintf("%d %s", e.Count, e.What))
+		fmt.Fprintf(&b, "  %5.1f s  %-18s %s%s\n", f.Start.Seconds(), f.Name, o.evidenceOf(f), o.resumption(f))
+		if f.Second != nil {
+			fmt.Fprintf(&b, "  %5.1f s  + %-16s %s\n", f.Second.Start.Seconds(), f.Second.Name, o.evidenceOf(*f.Second))
 		}
-		fmt.Fprintf(&b, "  %5.1f s  %-18s %s\n", f.Start.Seconds(), f.Name, strings.Join(evidence, "; "))
 	}
 	if o.mustBreak != "" {
 		fmt.Fprintf(&b, "  sabotaged, so the judge must find %s broken; it found:\n", o.mustBreak)
@@ -91,6 +100,28 @@ func (o outcome) describe(examples int) string {
 	return b.String()
 }
 
+func (o outcome) evidenceOf(f history.Fault) string {
+	evidence := []string{fmt.Sprintf("%d requests", judge.CallsDuring(o.history.Calls, f.Span))}
+	for _, e := range f.Evidence {
+		evidence = append(evidence, fmt.Sprintf("%d %s", e.Count, e.What))
+	}
+	if f.Floor != nil {
+		evidence = append(evidence, fmt.Sprintf("a floor of %.0f s, as %s", (f.Floor.Until-f.End).Seconds(), f.Floor.Reason))
+	}
+	return strings.Join(evidence, "; ")
+}
+
+// resumption says how much of its allowance the slowest instance used, to a tenth of a second.
+func (o outcome) resumption(f history.Fault) string {
+	const step = 100 * time.Millisecond
+	for took := step; took <= judge.ResumeWithin; took += step {
+		if len(judge.NotResumed(o.history.Calls, o.history.Instances, f, took)) == 0 {
+			return fmt.Sprintf("; resumed in %.1f s", took.Seconds())
+		}
+	}
+	return ""
+}
+
 func repeatCommand(o options, scenario string) string {
 	args := fmt.Sprintf("--seed %d --scenario %s --buyers %d", o.Seed, scenario, o.Buyers)
 	if o.Faults > 0 {
@@ -98,6 +129,9 @@ func repeatCommand(o options, scenario string) string {
 	}
 	if len(o.Fault) > 0 {
 		args += " --fault " + strings.ReplaceAll(strings.Join(o.Fault, ","), " ", "")
+	}
+	if o.Binary != "" {
+		args += " --binary " + o.Binary
 	}
 	return "make chaos ARGS='" + args + "'"
 }
@@ -136,9 +170,13 @@ func jsonLines[T any](values []T) (string, error) {
 
 // summarise prints the totals, and returns an error if any scenario failed.
 func summarise(w io.Writer, outcomes []outcome, seed uint64, took time.Duration) error {
-	var failed []string
+	var failed, skipped []string
 	var faults, calls, created, unknown, violations, sabotages, caught int
 	for _, o := range outcomes {
+		if o.skipped() {
+			skipped = append(skipped, o.name)
+			continue
+		}
 		if !o.passed() {
 			failed = append(failed, o.name)
 		}
@@ -161,6 +199,9 @@ func summarise(w io.Writer, outcomes []outcome, seed uint64, took time.Duration)
 		seed, took.Seconds(), faults, calls, created, unknown, violations)
 	if sabotages > 0 {
 		text += fmt.Sprintf("; %d of %d sabotages caught", caught, sabotages)
+	}
+	if len(skipped) > 0 {
+		text += "; skipped: " + strings.Join(skipped, ", ")
 	}
 	_, err := fmt.Fprintln(w, text)
 	if len(failed) > 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/loadtest/chaos/history"
 	"github.com/seckill/seckill/loadtest/chaos/judge"
 )
@@ -33,6 +34,20 @@ func TestOnlyTheRightVerdictPasses(t *testing.T) {
 	} {
 		assert.Equal(t, c.passes, summarise(io.Discard, []outcome{c.outcome}, 1, 0) == nil, name)
 	}
+}
+
+func TestAScenarioThatTheMachineCannotPlayIsSkippedByName(t *testing.T) {
+	lacking := func(err error) []outcome {
+		return []outcome{{plan: plan{scenario: scenario{name: "full-disk"}}, err: err}}
+	}
+	t.Setenv("SECKILL_TEST_NO_SKIP", "")
+	var printed strings.Builder
+	require.NoError(t, summarise(&printed, lacking(testenv.ErrNoSmallDisk), 1, 0))
+	assert.Contains(t, printed.String(), "skipped: full-disk")
+	require.Error(t, summarise(io.Discard, lacking(testenv.ErrNotInstalled), 1, 0))
+
+	t.Setenv("SECKILL_TEST_NO_SKIP", "1")
+	require.Error(t, summarise(io.Discard, lacking(testenv.ErrNoSmallDisk), 1, 0))
 }
 
 func TestAFailureKeepsItsFilesAndCanBeRepeated(t *testing.T) {

@@ -10,7 +10,8 @@ import (
 
 // A scenario is one sale on servers of its own, and the faults that can strike it.
 type scenario struct {
-	name string
+	name  string
+	mysql topology
 	// locks starts the lock servers and says how an instance finds them.
 	locks   func(context.Context, *stage) (lockSettings, error)
 	proceed bool // SECKILL_ON_LOCK_OUTAGE
@@ -42,7 +43,8 @@ var (
 	redisFlush       = fault{"redis-flush", (*strike).flushRedis}
 	redisPause       = fault{"redis-pause", (*strike).pauseRedis}
 	redisReplyDrop   = fault{"redis-reply-drop", (*strike).dropRedisReplies}
-	sentinelFailover = fault{"sentinel-failover", (*strike).failOver}
+	sentinelFailover = fault{"sentinel-failover", (*strike).failOverSentinel}
+	clusterFailover  = fault{"cluster-failover", (*strike).failOverCluster}
 	minorityDown     = fault{"minority-down", (*strike).stopMinority}
 	majorityDown     = fault{"majority-down", (*strike).stopMajority}
 	sessionExpiry    = fault{"session-expiry", (*strike).expireSession}
@@ -53,6 +55,14 @@ var (
 	commitReplyDrop = fault{"commit-reply-drop", (*strike).dropCommitReplies}
 	deadlock        = fault{"deadlock", (*strike).forceDeadlocks}
 	lockWaitTimeout = fault{"lock-wait-timeout", (*strike).holdStockRow}
+	voucherRowHeld  = fault{"voucher-row-held", (*strike).holdVoucherRows}
+	orderRowHeld    = fault{"order-row-held", (*strike).holdOrderRow}
+	diskFull        = fault{"disk-full", (*strike).fillDisk}
+
+	switchover   = fault{"switchover", (*strike).switchOver}
+	failover     = fault{"failover", (*strike).failOver}
+	replicaStall = fault{"replica-stall", (*strike).stallReplica}
+	lateCommit   = fault{"late-commit", (*strike).commitAfterTheEnd}
 
 	delayOne     = fault{"delay-one", toOne((*strike).delay)}
 	delayAll     = fault{"delay-all", toAll((*strike).delay)}
@@ -62,8 +72,20 @@ var (
 	blackHoleAll = fault{"black-hole-all", toAll((*strike).blackHole)}
 )
 
+// ofMySQLLocks are the faults that take a lock in MySQL away with the database.
+var ofMySQLLocks = []fault{mysqlKill, mysqlPause, mysqlCut, switchover, failover, replicaStall}
+
 // scenarios has the longest first, so that the short ones fill in beside them.
 var scenarios = []scenario{
+	{name: "full-disk", mysql: onSmallDisk, locks: oneRedis, faults: []fault{diskFull}},
+	{name: "replication", mysql: semiSyncPair, locks: oneRedis, faults: []fault{switchover, failover, replicaStall, lateCommit}},
+	{name: "two-at-once", mysql: semiSyncPair, locks: oneRedis, faults: []fault{
+		together(instancePause, failover), together(instanceKill, switchover),
+		together(replicaStall, redisFlush), together(mysqlPause, redisKill),
+	}},
+	{name: "mysql-unique", mysql: semiSyncPair, locks: mysqlLock("mysql-unique", "lock_unique"), faults: ofMySQLLocks},
+	{name: "mysql-optimistic", mysql: semiSyncPair, locks: mysqlLock("mysql-optimistic", "lock_optimistic WHERE owner IS NOT NULL"), faults: ofMySQLLocks},
+	{name: "mysql-row", mysql: semiSyncPair, locks: mysqlLock("mysql-row", "lock_row"), faults: ofMySQLLocks},
 	{name: "instances-and-mysql", locks: oneRedis, faults: []fault{
 		instanceKill, instancePause, rollingRestart,
 		mysqlKill, mysqlPause, mysqlCut, commitReplyDrop, deadlock, lockWaitTimeout,
@@ -75,6 +97,8 @@ var scenarios = []scenario{
 	{name: "redis-proceed", locks: oneRedis, proceed: true, faults: []fault{
 		redisKill, redisFlush, redisPause, redisReplyDrop,
 	}},
+	{name: "held-rows", locks: oneRedis, faults: []fault{voucherRowHeld, orderRowHeld}},
+	{name: "redis-cluster", locks: redisCluster, faults: []fault{clusterFailover}},
 	{name: "sentinel", locks: sentinel, faults: []fault{sentinelFailover}},
 	{name: "sentinel-proceed", locks: sentinel, proceed: true, faults: []fault{sentinelFailover}},
 	{name: "redlock", locks: redlock, faults: []fault{minorityDown, majorityDown}},
@@ -93,5 +117,9 @@ var scenarios = []scenario{
 	}},
 	{name: "sabotage-early-reply", locks: noLock, faults: []fault{mysqlCut}, sabotage: sabotage{
 		mischief: tamper.Mischief{CommitLate: 40 * time.Millisecond}, mustBreak: judge.AcceptedExists,
+	}},
+	// Its control is the failover in the scenario replication.
+	{name: "sabotage-async-replica", mysql: asyncPair, locks: oneRedis, faults: []fault{failover}, sabotage: sabotage{
+		mustBreak: judge.AcceptedExists,
 	}},
 }

@@ -70,6 +70,33 @@ func draw(plans []plan, count int, dice *rand.Rand) {
 	}
 }
 
+// A lane is some plans, by index, that run one after another and meanwhile keep
+// some of the places that --parallel gives.
+type lane struct {
+	plans  []int
+	places int64
+}
+
+// lanes keeps the replicated scenarios apart. Each has twice the work of another,
+// and three at once would leave two cores no room for a timely recovery.
+func lanes(plans []plan, parallel int) []lane {
+	var replicated, plain []lane
+	width, dealt := max(1, parallel/3), 0
+	for i, p := range plans {
+		if !p.mysql.replicated() {
+			plain = append(plain, lane{plans: []int{i}, places: 1})
+			continue
+		}
+		if dealt < width {
+			replicated = append(replicated, lane{places: int64(min(2, parallel))})
+		}
+		next := &replicated[dealt%width]
+		next.plans = append(next.plans, i)
+		dealt++
+	}
+	return append(replicated, plain...)
+}
+
 func checkNames(o options) error {
 	var scenarioNames, faultNames []string
 	for _, s := range scenarios {

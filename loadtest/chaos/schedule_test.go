@@ -54,6 +54,14 @@ func TestALongRunHasTheNumberAskedForAndNoSabotage(t *testing.T) {
 	assert.Equal(t, 100, total)
 }
 
+func TestReplicatedScenariosTakeTurns(t *testing.T) {
+	plain, paired := plan{}, plan{scenario: scenario{mysql: semiSyncPair}}
+	plans := []plan{plain, paired, paired, paired}
+	assert.Equal(t, []lane{{[]int{1, 2, 3}, 1}, {[]int{0}, 1}}, lanes(plans, 1))
+	assert.Equal(t, []lane{{[]int{1, 2, 3}, 2}, {[]int{0}, 1}}, lanes(plans, 3))
+	assert.Equal(t, []lane{{[]int{1, 3}, 2}, {[]int{2}, 2}, {[]int{0}, 1}}, lanes(plans, 6))
+}
+
 func TestChoosingByName(t *testing.T) {
 	assert.Equal(t,
 		map[string][]string{"network-and-redis": {"redis-kill"}, "redis-proceed": {"redis-kill"}},

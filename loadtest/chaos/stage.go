@@ -2,19 +2,19 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
 	"github.com/seckill/seckill/loadtest/chaos/crowd"
 	"github.com/seckill/seckill/loadtest/chaos/history"
-	"github.com/seckill/seckill/loadtest/chaos/tamper"
 )
 
 const (
@@ -27,9 +27,17 @@ const (
 	// redisTimeout is how long the service waits for a silent Redis. It is not a setting.
 	redisTimeout = 900 * time.Millisecond
 
+	// An instance's stated bound on its sessions is SECKILL_MYSQL_MAX_CONNS and
+	// otherSessions, and lockSessions more with a lock in MySQL.
+	maxConns      = 32
+	otherSessions = 12
+	lockSessions  = 36
+
 	database = "sale"
-	// serviceUser tells the service's sessions from the suite's, which are root's.
-	serviceUser = "service"
+	// Each instance is a user of its own, so that MySQL can tell whose a session
+	// is. The suite's are root's.
+	userPrefix   = "service-"
+	serviceUsers = userPrefix + "%"
 )
 
 // A stage is one scenario's servers, clients and record.
@@ -37,7 +45,8 @@ const (
 //	crowd ─► instance ─┬─► toxiproxy ─► tripwire ─► MySQL
 //	         (three)   └─► toxiproxy ─► tripwire ─► lock server
 //
-// Each instance has toxiproxies of its own, and they share the tripwires.
+// Each instance has toxiproxies of its own, and they share the tripwires. A
+// replicated MySQL has a relay before it, as its name.
 type stage struct {
 	scenario
 	dice     *rand.Rand
@@ -46,10 +55,12 @@ type stage struct {
 	crowd    *crowd.Crowd
 
 	instances []*instance
-	mysql     *testenv.MySQL
-	mysqlWire *faultnet.Tripwire
-	db        *sql.DB // straight to MySQL
+	binary    string // empty for the working tree's
+	mysqlServers
 	lockServers
+
+	users   atomic.Int64 // counts the buyers that faults have made up
+	repairs []action     // restore the servers that a fault used up, once the sale has resumed
 
 	processes map[string]*testenv.Process // by the name of their log
 	stops     []func() error
@@ -64,15 +75,16 @@ type instance struct {
 	lockLink  *faultnet.Proxy // nil if it has several lock servers, or none
 }
 
-func newStage(p plan, seed uint64) *stage {
+func newStage(p plan, o options) *stage {
 	began := time.Now()
 	return &stage{
 		scenario: p.scenario,
-		dice:     diceFor(seed, "victims of "+p.name),
+		binary:   o.Binary,
+		dice:     diceFor(o.Seed, "victims of "+p.name),
 		recorder: history.NewRecorder(began),
 		history: history.History{
-			Scenario: p.name, Seed: seed, Began: began, Instances: []string{"a", "b", "c"},
-			Deadline: orderTimeout, LockTimeout: redisTimeout,
+			Scenario: p.name, Seed: o.Seed, Began: began, Instances: []string{"a", "b", "c"},
+			Deadline: orderTimeout, LockTimeout: redisTimeout, MaxSessions: maxConns + otherSessions,
 		},
 		processes: map[string]*testenv.Process{},
 	}
@@ -107,53 +119,22 @@ func (s *stage) open(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *stage) startMySQL(ctx context.Context) (err error) {
-	if s.mysql, err = own(ctx, s, testenv.StartMySQL, testenv.MySQLOptions{}); err != nil {
-		return err
-	}
-	s.processes["mysql"] = s.mysql.Process
-	for _, statement := range []string{
-		"CREATE DATABASE " + database,
-		"CREATE USER " + serviceUser,
-		"GRANT ALL ON *.* TO " + serviceUser,
-	} {
-		if err := s.mysql.Exec(ctx, statement); err != nil {
-			return err
-		}
-	}
-	if s.db, err = sql.Open("mysql", s.mysql.DSN(database)+"?interpolateParams=true"); err != nil {
-		return err
-	}
-	s.db.SetMaxIdleConns(0) // an idle connection would not survive MySQL's death
-	s.stops = append(s.stops, s.db.Close)
-
-	upstream := s.mysql.Addr
-	if s.mischief != (tamper.Mischief{}) {
-		saboteur, err := tamper.Start(ctx, upstream, s.mischief)
-		if err != nil {
-			return err
-		}
-		s.stops, upstream = append(s.stops, saboteur.Stop), saboteur.Addr()
-	}
-	s.mysqlWire, err = own(ctx, s, faultnet.StartTripwire, upstream)
-	return err
-}
-
 func (s *stage) startInstance(ctx context.Context, name string, locks lockSettings) (i *instance, err error) {
 	i = &instance{name: name}
 	if i.mysqlLink, err = own(ctx, s, faultnet.StartProxy, s.mysqlWire.Addr); err != nil {
 		return nil, err
 	}
 	i.settings = map[string]string{
-		"SECKILL_MYSQL_DSN":      serviceDSN(i.mysqlLink.Addr, database),
-		"SECKILL_AUTH":           "header",
-		"SECKILL_ADMIN_TOKEN":    crowd.AdminToken,
-		"SECKILL_PAYMENT_TOKEN":  crowd.PaymentToken,
-		"SECKILL_DEMO_VOUCHER":   "false",
-		"SECKILL_ORDER_TIMEOUT":  orderTimeout.String(),
-		"SECKILL_LOCK_TTL":       lockTTL.String(),
-		"SECKILL_SHUTDOWN_DELAY": shutdownDelay.String(),
-		"SECKILL_ON_LOCK_OUTAGE": "refuse",
+		"SECKILL_MYSQL_DSN":       i.dsn(i.mysqlLink.Addr, database),
+		"SECKILL_MYSQL_MAX_CONNS": strconv.Itoa(maxConns),
+		"SECKILL_AUTH":            "header",
+		"SECKILL_ADMIN_TOKEN":     crowd.AdminToken,
+		"SECKILL_PAYMENT_TOKEN":   crowd.PaymentToken,
+		"SECKILL_DEMO_VOUCHER":    "false",
+		"SECKILL_ORDER_TIMEOUT":   orderTimeout.String(),
+		"SECKILL_LOCK_TTL":        lockTTL.String(),
+		"SECKILL_SHUTDOWN_DELAY":  shutdownDelay.String(),
+		"SECKILL_ON_LOCK_OUTAGE":  "refuse",
 	}
 	if s.proceed {
 		i.settings["SECKILL_ON_LOCK_OUTAGE"] = "proceed"
@@ -165,14 +146,16 @@ func (s *stage) startInstance(ctx context.Context, name string, locks lockSettin
 		}
 		i.settings[locks.addressIn] = locks.scheme + i.lockLink.Addr
 	}
-	if i.Service, err = own(ctx, s, testenv.StartService, testenv.ServiceOptions{Env: i.settings}); err != nil {
+	if i.Service, err = own(ctx, s, testenv.StartService, testenv.ServiceOptions{Env: i.settings, Binary: s.binary}); err != nil {
 		return nil, err
 	}
 	s.processes["instance-"+name] = i.Process
 	return i, nil
 }
 
-func serviceDSN(addr, database string) string { return serviceUser + "@tcp(" + addr + ")/" + database }
+func (i *instance) dsn(addr, database string) string {
+	return userPrefix + i.name + "@tcp(" + addr + ")/" + database
+}
 
 // own starts a server that stops when the stage closes.
 func own[O any, S testenv.Server](ctx context.Context, s *stage, start func(context.Context, O) (S, error), options O) (S, error) {

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/seckill/seckill/loadtest/chaos/crowd"
@@ -13,8 +15,10 @@ import (
 
 const (
 	// waitLimit bounds the wait for anything that ought to happen.
-	waitLimit    = 15 * time.Second
-	pollInterval = 50 * time.Millisecond
+	waitLimit = 15 * time.Second
+	// evidenceLimit bounds the wait for an effect that is already on its way.
+	evidenceLimit = 5 * time.Second
+	pollInterval  = 50 * time.Millisecond
 
 	// An outage that refuses at once need not last. One that makes requests wait
 	// must outlast their deadline and their lease.
@@ -27,6 +31,7 @@ type strike struct {
 	*stage
 	record history.Fault
 	victim *instance // for faults that need one
+	second action    // strikes once this fault's damage is done; nil if there is none
 }
 
 func (s *stage) strike(ctx context.Context, f fault) (history.Fault, error) {
@@ -36,6 +41,18 @@ func (s *stage) strike(ctx context.Context, f fault) (history.Fault, error) {
 	return k.record, errors.Join(err, ctx.Err())
 }
 
+// together is two faults at once: second comes and goes while first's damage lasts.
+func together(first, second fault) fault {
+	return fault{first.name + "+" + second.name, func(k *strike, ctx context.Context) error {
+		k.second = func() error {
+			record, err := k.strike(ctx, second)
+			k.record.Second = &record
+			return err
+		}
+		return first.inject(k, ctx)
+	}}
+}
+
 // An action does or undoes damage.
 type action func() error
 
@@ -43,6 +60,9 @@ type action func() error
 // service has to recover runs from there.
 func (k *strike) outage(damage, meanwhile, heal action) error {
 	err := damage()
+	if err == nil && k.second != nil {
+		err = k.second()
+	}
 	if err == nil {
 		err = meanwhile()
 	}
@@ -68,6 +88,25 @@ func (k *strike) repeating(ctx context.Context, d time.Duration, damage action) 
 		})
 	}
 }
+
+// alongside calls do at intervals, each time on a goroutine of its own, while main
+// runs. It returns once all have.
+func alongside(ctx context.Context, interval time.Duration, do func(n int), main action) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+	running.Go(func() {
+		for n := 0; ctx.Err() == nil; n++ {
+			running.Go(func() { do(n) })
+			crowd.Sleep(ctx, interval)
+		}
+	})
+	return main()
+}
+
+// newUser returns a name that no other buyer has.
+func (k *strike) newUser(role string) string { return fmt.Sprint(role, "-", k.users.Add(1)) }
 
 // saw notes evidence. The judge fails the run if the count is zero.
 func (k *strike) saw(what string, count int) {
@@ -107,7 +146,7 @@ func (k *strike) counting(ctx context.Context, what string, read counter, do act
 
 func (k *strike) sawRise(ctx context.Context, what string, before int, read counter) error {
 	after := before
-	err := await(ctx, judge.ResumeWithin, func() (risen bool, err error) {
+	err := await(ctx, evidenceLimit, func() (risen bool, err error) {
 		after, err = read(ctx)
 		return after > before, err
 	})

@@ -33,7 +33,7 @@ func newHTTPClient() *http.Client {
 
 // Send makes one request and records it.
 func (c *Crowd) Send(request history.Request) history.Reply {
-	path, token, body := "/voucher-order/"+request.OrderID+"/"+string(request.Op), "", map[string]any(nil)
+	method, path, token, body := http.MethodPost, "/voucher-order/"+request.OrderID+"/"+string(request.Op), "", map[string]any(nil)
 	switch request.Op {
 	case history.Order:
 		path, body = "/voucher-order", map[string]any{"voucher_id": request.Voucher}
@@ -41,6 +41,8 @@ func (c *Crowd) Send(request history.Request) history.Reply {
 		token, body = PaymentToken, map[string]any{"payment_ref": request.PaymentRef}
 	case history.Refund:
 		token, body = PaymentToken, map[string]any{"restock": true}
+	case history.List:
+		method, path = http.MethodGet, "/voucher-order"
 	case history.Cancel:
 	}
 	header := http.Header{"X-User-Id": {request.User}}
@@ -55,7 +57,7 @@ func (c *Crowd) Send(request history.Request) history.Reply {
 			OrderID     string `json:"order_id"`
 			OrderStatus string `json:"order_status"`
 		}
-		status, id, err := c.exchange(http.MethodPost, c.balancer.url(request.Instance)+path, header, body, &answer)
+		status, id, err := c.exchange(method, c.balancer.url(request.Instance)+path, header, body, &answer)
 		if err != nil {
 			dial, isNetwork := errors.AsType[*net.OpError](err)
 			return history.Reply{Error: err.Error(), NotSent: isNetwork && dial.Op == "dial"}

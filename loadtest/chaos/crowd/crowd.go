@@ -102,6 +102,15 @@ func (c *Crowd) newVisit() *visit {
 	return &visit{crowd: c, dice: dice, user: fmt.Sprintf("buyer-%d", n), voucher: c.Plenty, turn: dice.IntN(1000)}
 }
 
+// AddEnding puts one unit of a new voucher on sale until end. The crowd leaves it alone.
+func (c *Crowd) AddEnding(end time.Time) (int64, error) {
+	id, err := c.administer(http.MethodPost, "/voucher", map[string]any{"title": "Ending", "stock": 1, "end_time": end.UTC()})
+	if err == nil {
+		c.Totals[id] = 1
+	}
+	return id, err
+}
+
 // SetTotal changes the number of a voucher's units.
 func (c *Crowd) SetTotal(voucher, total int64) error {
 	_, err := c.administer(http.MethodPatch, fmt.Sprintf("/voucher/%d", voucher), map[string]any{"total": total})
@@ -118,6 +127,14 @@ func (c *Crowd) BuyForGood(ctx context.Context, voucher int64) {
 	}
 }
 
+// PlaceUnpaid sends a new buyer who orders, and returns the request that would pay.
+// That has no OrderID if the buyer got no order.
+func (c *Crowd) PlaceUnpaid(ctx context.Context) history.Request {
+	v := c.newVisit()
+	v.orderID = v.insist(ctx, history.Order, buyerAttempts).OrderID
+	return v.request(history.Pay)
+}
+
 // AskAgain has every buyer who was left in doubt ask once more, and a sample of
 // the others.
 func (c *Crowd) AskAgain() {
@@ -126,7 +143,7 @@ func (c *Crowd) AskAgain() {
 	stride := len(calls)/sample + 1
 	for i, call := range calls {
 		inDoubt := call.Reply.Code == "outcome_unknown" || call.Reply.Status == 0 && !call.Reply.NotSent
-		if inDoubt || i%stride == 0 {
+		if call.Op != history.List && (inDoubt || i%stride == 0) {
 			c.Send(history.Request{Op: history.Order, Instance: c.balancer.pick(i), User: call.User, Voucher: call.Voucher})
 		}
 	}

@@ -16,6 +16,8 @@ type History struct {
 	Deadline time.Duration
 	// LockTimeout is how long one attempt waits for a silent lock server.
 	LockTimeout time.Duration
+	// MaxSessions is the stated bound on one instance's sessions in MySQL.
+	MaxSessions int
 	// Totals has the number of units that each voucher was given.
 	Totals  map[int64]int64
 	Faults  []Fault
@@ -47,6 +49,7 @@ const (
 	Cancel Op = "cancel"
 	Pay    Op = "pay"
 	Refund Op = "refund"
+	List   Op = "list" // the user's own orders
 )
 
 // A Request is what a client sent.
@@ -84,8 +87,47 @@ type Fault struct {
 	// Silenced is the instance that was killed or paused, if any.
 	Silenced string `json:",omitempty"`
 	// Bypass is when the lock server was away and the service was set to proceed.
-	Bypass   *Span `json:",omitempty"`
+	Bypass *Span   `json:",omitempty"`
+	Floor  *Floor  `json:",omitempty"`
+	Switch *Switch `json:",omitempty"`
+	Hold   *Hold   `json:",omitempty"`
+	// Sessions were counted on the primary, all through a fault that stalls it.
+	Sessions []Census `json:",omitempty"`
 	Evidence []Evidence
+	// Second is a fault that struck and was healed while this one lasted.
+	Second *Fault `json:",omitempty"`
+}
+
+// Parts returns the fault, and its second if it has one.
+func (f Fault) Parts() []Fault {
+	if f.Second == nil {
+		return []Fault{f}
+	}
+	return []Fault{f, *f.Second}
+}
+
+// A Floor is a wait that outlasts the healing, and that no service could shorten.
+type Floor struct {
+	Until  time.Duration
+	Reason string
+}
+
+// A Switch is a change of primary that leaves the old one running.
+type Switch struct {
+	At       time.Duration // when the name began to lead to the new primary
+	Sessions []Census      // on the old one, from then on
+}
+
+// A Hold is a time when the suite had locked rows of these vouchers, or of their orders.
+type Hold struct {
+	Span
+	Vouchers []int64
+}
+
+// A Census is one MySQL server's count of each instance's sessions.
+type Census struct {
+	At         time.Duration // just before it was asked
+	ByInstance map[string]int
 }
 
 // Evidence counts an effect that a fault must have had if it really struck.
@@ -101,6 +143,8 @@ type Remains struct {
 	Locks []string
 	// MySQL's own count of the service's sessions and open transactions.
 	Sessions, Transactions int
+	// LockInMySQL is whether each instance has a pool for its lock, of which it reports nothing.
+	LockInMySQL bool
 }
 
 // InstanceRemains sets an instance at the end beside itself before the first fault.

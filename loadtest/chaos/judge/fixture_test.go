@@ -31,6 +31,7 @@ func soundRun() *run {
 			Instances:   []string{"a", "b"},
 			Deadline:    2 * time.Second,
 			LockTimeout: 250 * time.Millisecond,
+			MaxSessions: 44,
 			Totals:      map[int64]int64{1: 2},
 			Faults: []history.Fault{{
 				Name:     "redis-kill",
@@ -62,7 +63,7 @@ func soundRun() *run {
 		r.ask(11, latecomer, refusal(503, "unavailable"))
 	}
 	r.place(13, holder, "unpaid")
-	r.place(14, payer, "paid").Instance = "b"
+	r.place(13, payer, "paid").Instance = "b"
 	r.row(payer).PaymentRef = paymentOf(payer)
 	r.change(15, history.Pay, payer, ok(payer))
 	r.ask(20, holder, alreadyOrdered(orderOf(holder), "unpaid"))
@@ -136,4 +137,33 @@ func (r *run) bypass(reply history.Reply, took ...time.Duration) {
 		call := r.ask(10, latecomer, reply)
 		call.End = call.Start + length
 	}
+}
+
+// switchOver makes the fault a switchover at its end, and counts b's sessions on
+// the old primary some time later.
+func (r *run) switchOver(later time.Duration, sessions int) {
+	at := r.Faults[0].End
+	r.Faults[0].Switch = &history.Switch{At: at, Sessions: []history.Census{
+		{At: at, ByInstance: map[string]int{"a": 5, "b": 5}},
+		{At: at + later, ByInstance: map[string]int{"b": sessions}},
+	}}
+}
+
+// stall has b's sessions counted during the fault.
+func (r *run) stall(counts ...int) {
+	for _, n := range counts {
+		r.Faults[0].Sessions = append(r.Faults[0].Sessions, history.Census{ByInstance: map[string]int{"b": n}})
+	}
+}
+
+// hold keeps the rows of voucher 2 while both instances sell voucher 1.
+func (r *run) hold() {
+	r.Faults[0].Hold = &history.Hold{Span: history.Span{Start: 13 * time.Second, End: 17 * time.Second}, Vouchers: []int64{2}}
+}
+
+// addSecond puts a sound second fault inside the first, and returns it.
+func (r *run) addSecond() *history.Fault {
+	second := r.Faults[0]
+	r.Faults[0].Second = &second
+	return &second
 }

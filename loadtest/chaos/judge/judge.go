@@ -15,21 +15,24 @@ type Rule string
 
 // The rules. docs/fault-suite.md explains each.
 const (
-	UniqueIndex     Rule = "unique-index"
-	NoOversell      Rule = "no-oversell"
-	NoDuplicate     Rule = "no-duplicate"
-	StockAgrees     Rule = "stock-agrees"
-	AcceptedExists  Rule = "accepted-exists"
-	RefusedIsAbsent Rule = "refused-is-absent"
-	OwnerToldTruth  Rule = "owner-told-truth"
-	AnsweredInTime  Rule = "answered-in-time"
-	NoInternalError Rule = "no-internal-error"
-	OrdersResume    Rule = "orders-resume"
-	BypassIsQuick   Rule = "bypass-is-quick"
-	EveryUnitSells  Rule = "every-unit-sells"
-	NothingLeftOver Rule = "nothing-left-over"
-	FaultFired      Rule = "fault-fired"
-	EnoughTraffic   Rule = "enough-traffic"
+	UniqueIndex       Rule = "unique-index"
+	NoOversell        Rule = "no-oversell"
+	NoDuplicate       Rule = "no-duplicate"
+	StockAgrees       Rule = "stock-agrees"
+	AcceptedExists    Rule = "accepted-exists"
+	RefusedIsAbsent   Rule = "refused-is-absent"
+	OwnerToldTruth    Rule = "owner-told-truth"
+	AnsweredInTime    Rule = "answered-in-time"
+	NoInternalError   Rule = "no-internal-error"
+	OrdersResume      Rule = "orders-resume"
+	BypassIsQuick     Rule = "bypass-is-quick"
+	OthersKeepSelling Rule = "others-keep-selling"
+	SessionsBounded   Rule = "sessions-bounded"
+	OldPrimaryLeft    Rule = "old-primary-left"
+	EveryUnitSells    Rule = "every-unit-sells"
+	NothingLeftOver   Rule = "nothing-left-over"
+	FaultFired        Rule = "fault-fired"
+	EnoughTraffic     Rule = "enough-traffic"
 )
 
 // A Violation is one breach of a rule.
@@ -56,6 +59,9 @@ var checks = []struct {
 	{NoInternalError, (*trial).noInternalError},
 	{OrdersResume, (*trial).ordersResume},
 	{BypassIsQuick, (*trial).bypassIsQuick},
+	{OthersKeepSelling, (*trial).othersKeepSelling},
+	{SessionsBounded, (*trial).sessionsBounded},
+	{OldPrimaryLeft, (*trial).oldPrimaryLeft},
 	{EveryUnitSells, (*trial).everyUnitSells},
 	{NothingLeftOver, (*trial).nothingLeftOver},
 	{FaultFired, (*trial).faultFired},
@@ -84,6 +90,7 @@ type buyer struct {
 type trial struct {
 	history.History
 	tables  Tables
+	parts   []history.Fault // each fault, and each second one
 	orders  map[string]Order
 	live    map[int64]int64 // unpaid and paid orders, by voucher
 	callsOf map[buyer][]history.Call
@@ -96,6 +103,9 @@ func newTrial(h history.History, tables Tables) *trial {
 		orders:  map[string]Order{},
 		live:    map[int64]int64{},
 		callsOf: map[buyer][]history.Call{},
+	}
+	for _, fault := range h.Faults {
+		t.parts = append(t.parts, fault.Parts()...)
 	}
 	for _, order := range tables.Orders {
 		t.orders[order.ID] = order

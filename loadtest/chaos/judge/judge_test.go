@@ -66,6 +66,7 @@ var spoilt = map[judge.Rule]map[string]func(*run){
 		"sold_out to an owner":         func(r *run) { r.ask(21, payer, soldOut) },
 		"sold_out to a former owner":   func(r *run) { r.ask(21, canceller, soldOut) },
 		"ended to an owner":            func(r *run) { r.ask(21, payer, refusal(409, "ended")) },
+		"ended, and then an order":     func(r *run) { r.call(history.Order, idler).Reply = unknown; r.ask(7, idler, refusal(409, "ended")) },
 		"another's order":              func(r *run) { r.ask(21, payer, alreadyOrdered(orderOf(holder), "unpaid")) },
 		"an order that is not there":   func(r *run) { r.ask(21, latecomer, alreadyOrdered("none", "unpaid")) },
 		"a status that was taken back": func(r *run) { r.ask(21, holder, alreadyOrdered(orderOf(holder), "paid")) },
@@ -87,37 +88,60 @@ var spoilt = map[judge.Rule]map[string]func(*run){
 	judge.OrdersResume: {
 		"one instance never does": func(r *run) { r.call(history.Order, payer).Instance = "a" },
 		"too late":                func(r *run) { r.call(history.Order, payer).End = 12*time.Second + judge.ResumeWithin + 1 },
-		"sent before healing":     func(r *run) { r.call(history.Order, payer).Start = 11 * time.Second },
+		"too late for its floor": func(r *run) {
+			r.Faults[0].Floor = &history.Floor{Until: time.Minute}
+			r.call(history.Order, payer).End = time.Minute + judge.ResumeWithin + 1
+			r.Deadline = time.Hour
+		},
+		"late after a switch, though the fault went on": func(r *run) {
+			r.Faults[0].Switch = &history.Switch{At: 10 * time.Second, Sessions: []history.Census{{At: 12 * time.Second}}}
+		},
+		"sent before healing": func(r *run) { r.call(history.Order, payer).Start = 11 * time.Second },
 	},
 	judge.BypassIsQuick: {
 		"most wait out the timeout": func(r *run) { r.bypass(soldOut, time.Millisecond, r.LockTimeout, r.LockTimeout) },
 		"quick, but refused":        func(r *run) { r.bypass(refusal(503, "unavailable"), time.Millisecond) },
 		"nobody asked":              func(r *run) { r.bypass(soldOut) },
 	},
+	judge.OthersKeepSelling: {
+		"a neighbour is refused":  func(r *run) { r.hold(); r.ask(16, latecomer, refusal(503, "overloaded")) },
+		"one instance sells none": func(r *run) { r.hold(); r.call(history.Order, payer).Start -= time.Second },
+	},
+	judge.SessionsBounded: {
+		"one too many, for a moment": func(r *run) { r.stall(3, r.MaxSessions+1, 3) },
+	},
+	judge.OldPrimaryLeft: {
+		"a session stays":   func(r *run) { r.switchOver(judge.LeaveWithin, 1) },
+		"nobody looked":     func(r *run) { r.switchOver(judge.LeaveWithin-1, 0) },
+		"in a second fault": func(r *run) { r.switchOver(judge.LeaveWithin, 1); r.addSecond(); r.Faults[0].Switch = nil },
+	},
 	judge.EveryUnitSells: {
 		"stock remains":    func(r *run) { r.Totals[1], r.Vouchers[0] = 3, judge.Voucher{ID: 1, Stock: 1, Total: 3} },
 		"an overdue order": func(r *run) { r.row(holder).Due = true },
 	},
 	judge.NothingLeftOver: {
-		"a lock in an instance": func(r *run) { r.Remains.Instances[1].After.LocksHeld = 1 },
-		"a lock on a server":    func(r *run) { r.Remains.Locks = []string{"order:1:x"} },
-		"a connection in use":   func(r *run) { r.Remains.Instances[1].After.ConnectionsInUse = 1 },
-		"a session of no pool":  func(r *run) { r.Remains.Sessions++ },
-		"a transaction":         func(r *run) { r.Remains.Transactions = 1 },
-		"goroutines":            func(r *run) { r.Remains.Instances[0].After.Goroutines += 6 },
-		"descriptors":           func(r *run) { r.Remains.Instances[0].After.Descriptors += 26 },
-		"nobody looked":         func(r *run) { r.Remains = history.Remains{} },
+		"a lock in an instance":         func(r *run) { r.Remains.Instances[1].After.LocksHeld = 1 },
+		"a lock on a server":            func(r *run) { r.Remains.Locks = []string{"order:1:x"} },
+		"a connection in use":           func(r *run) { r.Remains.Instances[1].After.ConnectionsInUse = 1 },
+		"a session of no pool":          func(r *run) { r.Remains.Sessions++ },
+		"a lock's pool that stays full": func(r *run) { r.Remains.LockInMySQL = true; r.Remains.Sessions += 7 },
+		"a transaction":                 func(r *run) { r.Remains.Transactions = 1 },
+		"goroutines":                    func(r *run) { r.Remains.Instances[0].After.Goroutines += 6 },
+		"descriptors":                   func(r *run) { r.Remains.Instances[0].After.Descriptors += 26 },
+		"nobody looked":                 func(r *run) { r.Remains = history.Remains{} },
 	},
 	judge.FaultFired: {
-		"no fault":    func(r *run) { r.Faults = nil },
-		"no evidence": func(r *run) { r.Faults[0].Evidence = nil },
+		"no fault":                func(r *run) { r.Faults = nil },
+		"no evidence":             func(r *run) { r.Faults[0].Evidence = nil },
+		"none for a second fault": func(r *run) { r.addSecond().Evidence = nil },
 		"an effect missing": func(r *run) {
 			r.Faults[0].Evidence = append(r.Faults[0].Evidence, history.Evidence{What: "deadlocks"})
 		},
 	},
 	judge.EnoughTraffic: {
-		"one request too few": func(r *run) { r.call(history.Order, latecomer).Span = history.Span{} },
-		"never sold out":      func(r *run) { r.Calls = r.Calls[:len(r.Calls)-1] },
+		"one request too few":     func(r *run) { r.call(history.Order, latecomer).Span = history.Span{} },
+		"none for a second fault": func(r *run) { r.addSecond().Span = history.Span{} },
+		"never sold out":          func(r *run) { r.Calls = r.Calls[:len(r.Calls)-1] },
 		"nothing expired": func(r *run) {
 			r.row(idler).Status = "cancelled"
 			r.change(7, history.Cancel, idler, ok(idler))
@@ -157,18 +181,28 @@ func TestOversell(t *testing.T) {
 
 func TestWhatThePromisesAllowPasses(t *testing.T) {
 	for name, vary := range map[string]func(*run){
-		"the sound run":                    func(*run) {},
-		"outcome_unknown with an order":    func(r *run) { r.call(history.Order, idler).Reply = unknown },
-		"outcome_unknown without one":      func(r *run) { r.ask(11, latecomer, unknown) },
-		"a payment in doubt":               func(r *run) { r.call(history.Pay, payer).Reply = unknown },
-		"an order from a killed instance":  func(r *run) { silence(r); r.call(history.Order, idler).Reply = reset },
-		"a late reply from a paused one":   func(r *run) { silence(r); r.ask(1, latecomer, soldOut).End = time.Minute },
-		"a reply at the end of the margin": func(r *run) { r.ask(0, latecomer, soldOut).End = r.Deadline + judge.Margin },
-		"sold_out beside the first order":  func(r *run) { r.ask(13, holder, soldOut) },
-		"try again to an owner":            func(r *run) { r.ask(21, payer, refusal(409, "order_in_progress")) },
-		"a payment after expiry, refused":  func(r *run) { r.change(21, history.Pay, idler, closed("expired")) },
-		"a second payment, refused":        func(r *run) { r.change(21, history.Pay, payer, closed("paid")).PaymentRef = "second" },
-		"a few wait to notice an outage":   func(r *run) { r.bypass(soldOut, r.LockTimeout, time.Millisecond, time.Millisecond) },
+		"the sound run":                              func(*run) {},
+		"outcome_unknown with an order":              func(r *run) { r.call(history.Order, idler).Reply = unknown },
+		"outcome_unknown without one":                func(r *run) { r.ask(11, latecomer, unknown) },
+		"a payment in doubt":                         func(r *run) { r.call(history.Pay, payer).Reply = unknown },
+		"an order from a killed instance":            func(r *run) { silence(r); r.call(history.Order, idler).Reply = reset },
+		"a late reply from a paused one":             func(r *run) { silence(r); r.ask(1, latecomer, soldOut).End = time.Minute },
+		"a reply at the end of the margin":           func(r *run) { r.ask(0, latecomer, soldOut).End = r.Deadline + judge.Margin },
+		"sold_out beside the first order":            func(r *run) { r.ask(13, holder, soldOut) },
+		"try again to an owner":                      func(r *run) { r.ask(21, payer, refusal(409, "order_in_progress")) },
+		"a payment after expiry, refused":            func(r *run) { r.change(21, history.Pay, idler, closed("expired")) },
+		"a second payment, refused":                  func(r *run) { r.change(21, history.Pay, payer, closed("paid")).PaymentRef = "second" },
+		"a few wait to notice an outage":             func(r *run) { r.bypass(soldOut, r.LockTimeout, time.Millisecond, time.Millisecond) },
+		"ended to a buyer in doubt who has no order": func(r *run) { r.ask(7, latecomer, unknown); r.ask(8, latecomer, refusal(409, "ended")) },
+		"a list":                       func(r *run) { r.ask(7, latecomer, history.Reply{Status: 200}).Op = history.List },
+		"sessions at the bound":        func(r *run) { r.stall(r.MaxSessions) },
+		"an old primary that was left": func(r *run) { r.switchOver(judge.LeaveWithin, 0) },
+		"a held voucher is refused":    func(r *run) { r.hold(); r.ask(16, latecomer, refusal(503, "unavailable")).Voucher = 2 },
+		"two faults at once":           func(r *run) { r.addSecond() },
+		"a wait for a floor": func(r *run) {
+			r.Faults[0].Floor = &history.Floor{Until: 14 * time.Second}
+			r.call(history.Order, payer).End = 14*time.Second + judge.ResumeWithin
+		},
 		"a pool that grew": func(r *run) {
 			r.Remains.Instances[0].After = history.Usage{Goroutines: 50, Connections: 32, Descriptors: 42}
 			r.Remains.Sessions += 30

@@ -16,7 +16,7 @@ func (t *trial) faultFired(complain complaint) {
 	if len(t.Faults) == 0 {
 		complain("no fault was injected")
 	}
-	for _, fault := range t.Faults {
+	for _, fault := range t.parts {
 		if len(fault.Evidence) == 0 {
 			complain("%s has no evidence", describeFault(fault))
 		}
@@ -29,7 +29,7 @@ func (t *trial) faultFired(complain complaint) {
 }
 
 func (t *trial) enoughTraffic(complain complaint) {
-	for _, fault := range t.Faults {
+	for _, fault := range t.parts {
 		if met := CallsDuring(t.Calls, fault.Span); met < MinCallsPerFault {
 			complain("%s met %d requests, fewer than %d", describeFault(fault), met, MinCallsPerFault)
 		}

@@ -12,6 +12,8 @@ import (
 const (
 	spareGoroutines  = 5
 	spareDescriptors = 25
+	// An idle lock in MySQL still pings, sweeps, and is taken by the expiry job.
+	idleLockSessions = 3
 )
 
 func (t *trial) nothingLeftOver(complain complaint) {
@@ -35,6 +37,9 @@ func Leftovers(r history.Remains) []string {
 	for _, instance := range r.Instances {
 		before, after := instance.Before, instance.After
 		pooled += after.Connections
+		if r.LockInMySQL {
+			pooled += idleLockSessions
+		}
 		// Each pooled MySQL connection has a descriptor and a goroutine of the driver's.
 		growth := after.Connections - before.Connections
 		limit(after.LocksHeld, 0, "locks held by "+instance.Name)

@@ -40,7 +40,7 @@ var statusAfter = map[history.Op]string{
 
 func (t *trial) acceptedExists(complain complaint) {
 	for _, call := range t.Calls {
-		if !accepted(call) {
+		if !accepted(call) || call.Op == history.List {
 			continue
 		}
 		order, stored := t.orders[call.Reply.OrderID]
@@ -112,6 +112,8 @@ func (t *trial) ownerToldTruth(complain complaint) {
 			}
 			if call.Start > known && call.Reply.Code != "already_ordered" && !meansTryAgain(call.Reply) {
 				complain("%s: the buyer already had order %s", describe(call), order.ID)
+			} else if call.Reply.Code == "ended" { // the suite never reopens a sale
+				complain("%s: the buyer then had order %s", describe(call), order.ID)
 			}
 			if accepted(call) && call.Reply.OrderID == order.ID {
 				created++

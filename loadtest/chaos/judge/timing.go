@@ -13,7 +13,7 @@ const (
 	// releasing the lock and a busy machine.
 	Margin = 2 * time.Second
 	// ResumeWithin is how soon after healing every instance must sell again.
-	ResumeWithin = 5 * time.Second
+	ResumeWithin = 2 * time.Second
 )
 
 // answeredInTime also holds a graceful stop to its word: such an instance is
@@ -43,22 +43,64 @@ func (t *trial) noInternalError(complain complaint) {
 
 func (t *trial) ordersResume(complain complaint) {
 	for _, fault := range t.Faults {
-		for _, instance := range NotResumed(t.Calls, t.Instances, fault.End) {
-			complain("%s placed no order in the %v after %s", instance, ResumeWithin, describeFault(fault))
+		for _, instance := range NotResumed(t.Calls, t.Instances, fault, ResumeWithin) {
+			complain("%s placed no order in the %v from %.3f s, after %s",
+				instance, ResumeWithin, ResumeFrom(fault).Seconds(), describeFault(fault))
 		}
 	}
 }
 
+// ResumeFrom returns the instant from which only the service can delay the sale.
+func ResumeFrom(fault history.Fault) time.Duration {
+	if fault.Floor != nil {
+		return max(fault.Floor.Until, healed(fault))
+	}
+	return healed(fault)
+}
+
+// healed is a fault's end, but for a switchover: that goes on while the old
+// primary is watched, and the sale has a working primary all that time.
+func healed(fault history.Fault) time.Duration {
+	if fault.Switch != nil {
+		return fault.Switch.At
+	}
+	return fault.End
+}
+
 // NotResumed returns the instances that did not both receive and place an
-// order within ResumeWithin of healed.
-func NotResumed(calls []history.Call, instances []string, healed time.Duration) []string {
+// order after a fault was healed, and within limit of ResumeFrom.
+func NotResumed(calls []history.Call, instances []string, fault history.Fault, limit time.Duration) []string {
+	return NotSelling(calls, instances, history.Span{Start: healed(fault), End: ResumeFrom(fault) + limit})
+}
+
+// NotSelling returns the instances that did not both receive and place an order in span.
+func NotSelling(calls []history.Call, instances []string, span history.Span) []string {
 	waiting := slices.Clone(instances)
 	for _, call := range calls {
-		if call.Reply.Status == http.StatusCreated && call.Start >= healed && call.End <= healed+ResumeWithin {
+		if call.Reply.Status == http.StatusCreated && call.Start >= span.Start && call.End <= span.End {
 			waiting = slices.DeleteFunc(waiting, func(name string) bool { return name == call.Instance })
 		}
 	}
 	return waiting
+}
+
+func (t *trial) othersKeepSelling(complain complaint) {
+	for _, fault := range t.parts {
+		if fault.Hold == nil {
+			continue
+		}
+		others := slices.DeleteFunc(slices.Clone(t.Calls), func(c history.Call) bool {
+			return !fault.Hold.Contains(c.Start) || slices.Contains(fault.Hold.Vouchers, c.Voucher)
+		})
+		for _, call := range others {
+			if call.Reply.Status == http.StatusServiceUnavailable || call.Reply.Status == http.StatusTooManyRequests {
+				complain("%s: the rows that were held were of vouchers %v", describe(call), fault.Hold.Vouchers)
+			}
+		}
+		for _, instance := range NotSelling(others, t.Instances, fault.Hold.Span) {
+			complain("%s sold no other voucher during %s", instance, describeFault(fault))
+		}
+	}
 }
 
 // bypassIsQuick allows some requests to wait, since that is how an instance
