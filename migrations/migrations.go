@@ -25,6 +25,9 @@ import (
 //go:embed mysql/*.sql sqlite/*.sql
 var files embed.FS
 
+// maxAttempts allows for a deadlock over each table: see [lockName].
+const maxAttempts = 8
+
 // A Status sets a database's schema beside this build's.
 type Status struct {
 	Version int  // 0 for an empty database
@@ -36,26 +39,41 @@ type Status struct {
 // each waits for its turn until ctx ends. If none is pending it only reads. A
 // schema newer than this build's is left as it is.
 func Up(ctx context.Context, dsn string) error {
-	return withLock(ctx, dsn, func(conn *sql.Conn) error {
-		status, err := statusOf(ctx, conn)
-		if err != nil || status.Version > status.Latest || status.Version == status.Latest && !status.Dirty {
-			return err
-		}
-		db, err := openForChange(ctx, conn)
-		if err != nil {
-			return err
-		}
-		if status.Dirty {
-			if err := setVersion(db, status.Version-1); err != nil {
-				return err
+	return withLock(ctx, dsn, func(conn *sql.Conn) (err error) {
+		for range maxAttempts {
+			if err = applyPending(ctx, conn); !lostDeadlock(err) {
+				break
 			}
 		}
-		if err := apply("mysql", db); err != nil {
-			return fmt.Errorf("%w; fix the cause and run `seckill migrate up`, "+
-				"or make the change by hand and run `seckill migrate force VERSION`", err)
-		}
-		return nil
+		return err
 	})
+}
+
+func applyPending(ctx context.Context, conn *sql.Conn) error {
+	status, err := statusOf(ctx, conn)
+	if err != nil || status.Version > status.Latest || status.Version == status.Latest && !status.Dirty {
+		return err
+	}
+	db, err := openForChange(ctx, conn)
+	if err != nil {
+		return err
+	}
+	if status.Dirty {
+		if err := setVersion(db, status.Version-1); err != nil {
+			return err
+		}
+	}
+	if err := apply("mysql", db); err != nil {
+		return fmt.Errorf("%w; fix the cause and run `seckill migrate up`, "+
+			"or make the change by hand and run `seckill migrate force VERSION`", err)
+	}
+	return nil
+}
+
+// lostDeadlock looks inside golang-migrate's error, which has no Unwrap.
+func lostDeadlock(err error) bool {
+	failed, ok := errors.AsType[database.Error](err)
+	return ok && is(failed.OrigErr, deadlock)
 }
 
 // Read returns the database's status, and writes nothing.

@@ -58,6 +58,7 @@ func withLock(ctx context.Context, dsn string, fn func(*sql.Conn) error) (err er
 // lockName is not the name that golang-migrate uses for schema_migrations, so we
 // neither wait for another application's migrations nor hold them up. The first
 // release may therefore migrate beside us: it only creates tables that are missing.
+// If both create one at the same moment, MySQL may refuse either as a deadlock.
 //
 // A name has 64 characters at most, and a server may ignore a database's case.
 func lockName(database string) string {

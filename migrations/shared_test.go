@@ -174,13 +174,17 @@ func TestTheFirstReleaseMigratesAfterAndBesideThisBuild(t *testing.T) {
 	assert.Equal(t, "1", text(t, operator, "SELECT COUNT(*) FROM voucher"))
 	requireCurrent(t, dsn)
 
-	dsn = testenv.Database(t)
-	operator = repotest.Operator(t, dsn)
-	var both errgroup.Group
-	both.Go(func() error { return firstRelease(operator, firstReleaseVersion) })
-	both.Go(func() error { return migrations.Up(t.Context(), dsn) })
-	require.NoError(t, both.Wait())
-	requireCurrent(t, dsn)
+	for range 20 {
+		dsn := testenv.Database(t)
+		operator := repotest.Operator(t, dsn)
+		released := make(chan error, 1)
+		go func() { released <- firstRelease(operator, firstReleaseVersion) }()
+		require.NoError(t, migrations.Up(t.Context(), dsn))
+		if err := <-released; err != nil {
+			require.ErrorContains(t, err, "Error 1213", "it does not retry a deadlock until its next start")
+		}
+		requireCurrent(t, dsn)
+	}
 }
 
 // asUser returns dsn for a new user who may only read and write these tables' rows.

@@ -19,6 +19,7 @@ const (
 	unknownColumn = 1054
 	tableDenied   = 1142 // whether or not the table exists
 	noSuchTable   = 1146
+	deadlock      = 1213
 )
 
 // firstTables are what migrations 1 to 6 create, in that order. They show how far
