@@ -17,6 +17,11 @@ const SpareSessions = 4
 // would use up this machine's ports.
 const refusalMemory = 50 * time.Millisecond
 
+// promptly bounds the steps that a sound server does at once: connecting, and
+// answering the pool's own questions. So a server that has vanished is not waited
+// for as long as a slow statement would be.
+const promptly = 2 * time.Second
+
 // A connector opens the sessions of one pool.
 type connector struct {
 	driver.Connector
@@ -58,15 +63,11 @@ func (c *connector) connectInTurn(ctx context.Context) (driverConn, error) {
 		return nil, ErrNotPrimary
 	}
 
-	opened, err := c.Connector.Connect(ctx)
+	conn, err := c.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	conn, ok := opened.(driverConn)
-	if !ok {
-		return nil, errors.Join(fmt.Errorf("unsupported connection type %T", opened), opened.Close())
-	}
-	if err := c.prepare(ctx, conn); err != nil {
+	if err := awaitSlot(ctx, conn, c.slotQuery); err != nil {
 		if errors.Is(err, ErrNotPrimary) {
 			c.refusedAt.Store(new(time.Now()))
 		}
@@ -75,11 +76,21 @@ func (c *connector) connectInTurn(ctx context.Context) (driverConn, error) {
 	return conn, nil
 }
 
-func (c *connector) prepare(ctx context.Context, conn driverConn) error {
+func (c *connector) open(ctx context.Context) (driverConn, error) {
+	ctx, cancel := context.WithTimeout(ctx, promptly)
+	defer cancel()
+	opened, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn, ok := opened.(driverConn)
+	if !ok {
+		return nil, errors.Join(fmt.Errorf("unsupported connection type %T", opened), opened.Close())
+	}
 	for _, statement := range sessionSetup(c.config) {
 		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
-			return err
+			return nil, errors.Join(err, conn.Close())
 		}
 	}
-	return awaitSlot(ctx, conn, c.slotQuery)
+	return conn, nil
 }

@@ -243,3 +243,17 @@ func TestNeitherTheServersDefaultsNorTheDSNChangeASession(t *testing.T) {
 	require.NoError(t, pool.QueryRow("SELECT ?", time.Date(2031, 1, 2, 3, 4, 5, 6000, time.UTC)).Scan(&sent))
 	assert.Equal(t, "2031-01-02 03:04:05.000006", sent)
 }
+
+func TestAServerThatHasVanishedIsLeftBeforeTheStatementsDeadline(t *testing.T) {
+	t.Parallel()
+	dsn, server := testenv.Database(t), testenv.SharedMySQL(t)
+	wire := testenv.Own(t, faultnet.StartTripwire, server.Addr)
+	pool := open(t, strings.Replace(dsn, server.Addr, wire.Addr, 1), 1, 0)
+	warm(t, pool, 1)
+
+	fired := wire.Arm("@@global.read_only", faultnet.HangReply)
+	ctx, cancel := context.WithTimeout(t.Context(), patience/2)
+	defer cancel()
+	require.NoError(t, pool.QueryRowContext(ctx, "SELECT 1").Scan(new(int)))
+	<-fired
+}
