@@ -74,9 +74,6 @@ func open(dsn, table string, ttl time.Duration, logger *slog.Logger) (*database,
 	return &database{ttl: ttl, pool: pool, link: remote.NewLink(ping, width, logger)}, nil
 }
 
-// Ping reports whether MySQL answers and has the lock's table.
-func (d *database) Ping(ctx context.Context) error { return d.link.Ping(ctx) }
-
 // Close closes the pool. Leases that are still held expire.
 func (d *database) Close() error {
 	d.link.Close()
