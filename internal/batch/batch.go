@@ -21,7 +21,7 @@ import (
 
 // After the first three errors the item has not run and never will.
 var (
-	// ErrFull means that too many items already wait for the key.
+	// ErrFull means that too many items already wait for the key, or too many keys are active.
 	ErrFull = errors.New("batch: queue is full")
 	// ErrClosed means that the group takes no more items.
 	ErrClosed = errors.New("batch: closed")
@@ -36,6 +36,7 @@ var (
 type Limits struct {
 	MaxSize    int           // items in one batch
 	MaxWaiting int           // items waiting for one key
+	MaxKeys    int           // keys with items waiting or running; 0 is any number
 	MaxRunning int           // batches at once, over all keys; 0 is one for each key
 	Timeout    time.Duration // running time of one batch
 }
@@ -142,7 +143,7 @@ func (g *Group[K, In, Out]) enqueue(key K, c *call[In, Out]) error {
 	switch {
 	case g.closed:
 		return ErrClosed
-	case len(queue) >= g.limits.MaxWaiting:
+	case len(queue) >= g.limits.MaxWaiting, !hasWorker && len(g.queues) >= cmp.Or(g.limits.MaxKeys, math.MaxInt):
 		return ErrFull
 	}
 	g.queues[key] = append(queue, c)

@@ -70,6 +70,14 @@ func (v Voucher) State() State {
 	}
 }
 
+// LastOrderTime is LastOrderAt, or the zero time if there has been no order.
+func (v Voucher) LastOrderTime() time.Time {
+	if v.LastOrderAt == nil {
+		return time.Time{}
+	}
+	return *v.LastOrderAt
+}
+
 // Sell takes one unit for a new order on the voucher's present terms.
 func (v *Voucher) Sell(orderID, userID string) (Order, error) {
 	if err := v.State().Refusal(); err != nil {

@@ -27,17 +27,10 @@ func (e entry) now() sale.Voucher {
 // newerThan goes by the last order first: a read that began while a commit was
 // under way is the later one, and yet may not show that commit.
 func (e entry) newerThan(other entry) bool {
-	if order := lastOrder(e.voucher).Compare(lastOrder(other.voucher)); order != 0 {
+	if order := e.voucher.LastOrderTime().Compare(other.voucher.LastOrderTime()); order != 0 {
 		return order > 0
 	}
 	return !e.began.Before(other.began)
-}
-
-func lastOrder(v sale.Voucher) time.Time {
-	if v.LastOrderAt == nil {
-		return time.Time{}
-	}
-	return *v.LastOrderAt
 }
 
 // A cutoff remembers when something was last forgotten. Deleting an entry would

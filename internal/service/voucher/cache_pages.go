@@ -46,7 +46,7 @@ func newShelf(reader Reader, timeout time.Duration, maxWaiting int) *shelf {
 		waiting:  make(chan struct{}, maxWaiting),
 		listPace: rate.NewLimiter(loadsPerSecond, loadBurst),
 	}
-	s.loads = batch.New(batch.Limits{MaxSize: maxWaiting, MaxWaiting: maxWaiting, MaxRunning: pageLoadsAtOnce, Timeout: timeout}, s.load)
+	s.loads = batch.New(batch.Limits{MaxSize: maxWaiting, MaxWaiting: maxWaiting, MaxKeys: maxPagesLoading, MaxRunning: pageLoadsAtOnce, Timeout: timeout}, s.load)
 	return s
 }
 
@@ -78,9 +78,6 @@ func (s *shelf) cached(q sale.VoucherQuery) (page, bool) {
 func (s *shelf) get(ctx context.Context, q sale.VoucherQuery) (page, error) {
 	if p, ok := s.cached(q); ok {
 		return p, nil
-	}
-	if _, loading := s.loads.Waiting(q); !loading && s.loads.Keys() >= maxPagesLoading {
-		return page{}, sale.ErrOverloaded
 	}
 	select {
 	case s.waiting <- struct{}{}:

@@ -31,7 +31,7 @@ func TestAFloodOfCursorsIsRefusedAndSparesTheFirstPage(t *testing.T) {
 	store := repotest.MySQL(t, repotest.Schema(t))
 	repotest.OpenSale(t, store, 1)
 	for name, flood := range map[string]struct{ callers, cursors, mayWait int }{
-		"ever new": {300, 300, 32}, // callers that race for the last place may all get it
+		"ever new": {300, 300, 16},
 		"a few":    {1500, 5, 1000},
 	} {
 		t.Run(name, func(t *testing.T) {
