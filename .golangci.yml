@@ -55,7 +55,7 @@ linters:
     depguard:
       rules:
         foundations:
-          files: ["**/internal/sale/**", "**/internal/batch/**", "**/internal/mysqlpool/**", "!$test"]
+          files: ["**/internal/sale/**", "**/internal/batch/**", "**/internal/mysqlpool/**", "**/internal/httpserver/**", "!$test"]
           deny:
             - { pkg: github.com/seckill/seckill, desc: these depend on nothing of ours }
         handler:

@@ -63,7 +63,12 @@ func (a app) run(ctx context.Context) error {
 		}
 	}
 
-	orders := order.New(a.store, cache, order.Config{BatchMax: s.BatchMax, Timeout: s.OrderTimeout, OnBatch: metrics.BatchBegan})
+	// A voucher's queues hold what its share of the gates lets in.
+	share := handler.MaxShare(s.MaxInFlight)
+	orders := order.New(a.store, cache, order.Config{
+		BatchMax: s.BatchMax, MaxBuyers: share, MaxReleases: share + handler.MaxShare(handler.MaxStaffInFlight),
+		Timeout: s.OrderTimeout, OnBatch: metrics.BatchBegan,
+	})
 	defer orders.Close()
 
 	locker := lock.New(a.locks, lock.Options{

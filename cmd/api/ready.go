@@ -23,6 +23,8 @@ const (
 	probeBurst    = 2
 )
 
+var errDraining = &notReady{cause: "The instance is shutting down.", err: errors.New("shutting down")}
+
 // readiness says whether a load balancer should send this instance requests.
 type readiness struct {
 	database *dependency
@@ -34,7 +36,7 @@ type readiness struct {
 // up another's time.
 func (r *readiness) check(ctx context.Context, query handler.ReadyQuery) error {
 	if r.draining.Load() {
-		return &notReady{cause: "The instance is shutting down.", err: errors.New("shutting down")}
+		return errDraining
 	}
 	var lockErr *notReady
 	var probes sync.WaitGroup
@@ -44,6 +46,9 @@ func (r *readiness) check(ctx context.Context, query handler.ReadyQuery) error {
 	databaseErr := r.database.check(ctx)
 	probes.Wait()
 
+	if r.draining.Load() { // it began while they ran
+		return errDraining
+	}
 	if databaseErr != nil && lockErr != nil {
 		return &notReady{cause: databaseErr.cause + " " + lockErr.cause, err: errors.Join(databaseErr.err, lockErr.err)}
 	}

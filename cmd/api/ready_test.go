@@ -48,3 +48,12 @@ func TestOnlyAStatedCauseIsShown(t *testing.T) {
 		assert.ErrorContains(t, failed, private.Error())
 	}
 }
+
+func TestAStopThatBeginsDuringAProbeIsReported(t *testing.T) {
+	r := &readiness{}
+	r.database = newDependency("database", func(context.Context) error {
+		r.draining.Store(true)
+		return nil
+	})
+	assert.ErrorContains(t, r.check(t.Context(), handler.ReadyQuery{}), "shutting down")
+}

@@ -12,9 +12,9 @@ import (
 const (
 	maxBodyBytes = 64 << 10
 
-	// The staff have a gate of their own, so that a crowd of buyers cannot shut
-	// out a payment or a pause.
-	maxStaffInFlight = 1024
+	// MaxStaffInFlight is the size of the staff's own gate, which keeps a crowd of
+	// buyers from shutting out a payment or a pause.
+	MaxStaffInFlight = 1024
 )
 
 // An access is the set of roles that may use a route.

@@ -71,7 +71,7 @@ func New(config Config) *Handler {
 		engine:    gin.New(),
 		userRates: newUserRates(config.RateLimit),
 		public:    newGate(config.MaxInFlight),
-		staff:     newGate(maxStaffInFlight),
+		staff:     newGate(MaxStaffInFlight),
 		outageLog: rate.NewLimiter(outageLogsPerSecond, outageLogsPerSecond),
 	}
 	h.engine.HandleMethodNotAllowed = true

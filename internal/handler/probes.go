@@ -4,8 +4,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/gin-gonic/gin"
-
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -27,26 +25,25 @@ func (h *Handler) ready(r *request) error {
 			return sale.Invalid("exclude", "must be lock")
 		}
 	}
-	err := h.config.Ready(r.ctx, ReadyQuery{ExcludeLock: len(excluded) > 0})
-	if err == nil {
-		return h.live(r)
+	if err := h.config.Ready(r.ctx, ReadyQuery{ExcludeLock: len(excluded) > 0}); err != nil {
+		return notReadyError{err}
 	}
-	var explained interface{ Cause() string }
-	if errors.As(err, &explained) {
-		p := problemFor(err)
-		p.Detail = explained.Cause()
-		r.gin.Header("Retry-After", "1")
-		r.gin.Header("Content-Type", "application/problem+json")
-		r.gin.JSON(p.Status, p)
-		r.gin.Writer = answered{r.gin.Writer}
-	}
-	return err
+	return h.live(r)
 }
 
-// answered lets an error be counted and logged after its document has been sent.
-type answered struct{ gin.ResponseWriter }
+// A notReadyError has its cause shown, which an order's errors do not.
+type notReadyError struct{ error }
 
-func (answered) Write(p []byte) (int, error) { return len(p), nil }
+func (e notReadyError) Unwrap() error { return e.error }
+
+// detail is the error's cause, if it has one that is fit for anyone.
+func (e notReadyError) detail() string {
+	var explained interface{ Cause() string }
+	if errors.As(e.error, &explained) {
+		return explained.Cause()
+	}
+	return ""
+}
 
 func spec(r *request) error {
 	r.gin.Data(http.StatusOK, "application/yaml", openAPISpec)

@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -76,6 +77,9 @@ func problemFor(err error) problem {
 		p := newProblem(known.status, known.code, known.detail)
 		if known.status == http.StatusUnauthorized {
 			p.Detail = err.Error()
+		}
+		if notReady, ok := errors.AsType[notReadyError](err); ok {
+			p.Detail = cmp.Or(notReady.detail(), p.Detail)
 		}
 		if order, ok := errors.AsType[*sale.OrderError](err); ok && known.status == http.StatusConflict {
 			p.OrderID, p.OrderStatus = order.OrderID, order.Status

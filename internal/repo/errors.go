@@ -30,7 +30,7 @@ var rowRejections = []uint16{
 	3819, 4025, // a CHECK, in MySQL and in MariaDB
 	1048, 1264, 1265, 1292, 1366, 1406, 1690, // a value that does not fit its column
 	1526, // no partition takes it
-	1644, // a trigger's SIGNAL
+	1644, // a trigger's SIGNAL that gives no number
 }
 
 // translate marks what is worth trying again as [sale.ErrUnavailable].
@@ -44,7 +44,13 @@ func translate(err error) error {
 // IsRowRejected reports whether a transaction wrote nothing because of some row
 // in it, so that the other rows may succeed without that one.
 func IsRowRejected(err error) bool {
-	return hasNumber(err, rowRejections) && !errors.Is(err, sale.ErrOutcomeUnknown)
+	server, ok := errors.AsType[*mysql.MySQLError](err)
+	if !ok || errors.Is(err, sale.ErrOutcomeUnknown) {
+		return false
+	}
+	// A trigger may give any number, and then its SQLSTATE tells.
+	isSignal := string(server.SQLState[:2]) == "45" && !errors.Is(err, sale.ErrUnavailable)
+	return isSignal || slices.Contains(rowRejections, server.Number)
 }
 
 func hasNumber(err error, numbers []uint16) bool {

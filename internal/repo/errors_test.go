@@ -22,7 +22,7 @@ func TestEachErrorIsBlamedOnTheServerTheRowOrNeither(t *testing.T) {
 		CREATE TRIGGER trouble BEFORE INSERT ON voucher FOR EACH ROW BEGIN
 			DECLARE number INT DEFAULT NEW.price_cents;
 			DECLARE text VARCHAR(128) DEFAULT NEW.title;
-			SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = number, MESSAGE_TEXT = text;
+			SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = number, MESSAGE_TEXT = text;
 		END`)
 	require.NoError(t, err)
 	now, err := store.Now(t.Context())

@@ -32,7 +32,7 @@ func (tx Tx) LockOrder(id string) (sale.Order, time.Time, error) {
 
 func findOrder(db *gorm.DB, id, clock string) (sale.Order, time.Time, error) {
 	var row orderRow
-	result := db.Table("voucher_order").Select("*, "+clock+" AS clock").Where("id = ?", id).Find(&row)
+	result := db.Table("voucher_order").Select(untilDeadline(db)+"*, "+clock+" AS clock").Where("id = ?", id).Find(&row)
 	if result.Error == nil && result.RowsAffected == 0 {
 		return sale.Order{}, time.Time{}, sale.ErrOrderNotFound
 	}

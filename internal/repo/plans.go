@@ -1,5 +1,12 @@
 package repo
 
+import (
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+)
+
 // Optimizer hints. A sale fills its table faster than the statistics follow, so
 // the plans are pinned. To MariaDB and SQLite these are comments.
 const (
@@ -18,3 +25,14 @@ const (
 	// With stale statistics, a check would read every order of its vouchers.
 	ordersNotByVoucher = "voucher_order /*! IGNORE INDEX (idx_voucher_status) */"
 )
+
+// untilDeadline is the hint with which MySQL ends a SELECT when its caller gives
+// up. Hanging up would not end a wait for a row, and the session would keep its
+// place in the pool.
+func untilDeadline(query *gorm.DB) string {
+	deadline, found := query.Statement.Context.Deadline()
+	if !found {
+		return ""
+	}
+	return fmt.Sprintf("/*+ MAX_EXECUTION_TIME(%d) */ ", max(time.Until(deadline).Milliseconds(), 0)+1)
+}

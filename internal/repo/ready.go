@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/go-sql-driver/mysql"
 	"gorm.io/gorm"
@@ -38,10 +39,11 @@ func (s *Store) Ready(ctx context.Context) error {
 }
 
 // checkCommitsEnd sees every session of this account, whichever instance it is from.
+// A session's time counts the clock's ticks, so a moment can read as a second.
 func (s *Store) checkCommitsEnd(db *gorm.DB) error {
 	var stalled int
 	err := db.Raw("SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info = 'COMMIT' AND time > ?",
-		s.orders.timeout.Seconds()).Scan(&stalled).Error
+		math.Ceil(s.orders.timeout.Seconds())).Scan(&stalled).Error
 	if stalled > 0 {
 		return errCommitStalled
 	}
@@ -58,7 +60,9 @@ func (e notReadyError) Cause() string {
 	switch {
 	case errors.Is(e, mysqlpool.ErrNotPrimary):
 		return "it is read-only"
-	case errors.Is(e, errCommitStalled), errors.Is(e, mysqlpool.ErrNoSlot):
+	case errors.Is(e, mysqlpool.ErrNoSlot):
+		return "it has yet to finish with any of our sessions, as when commits are stalled"
+	case errors.Is(e, errCommitStalled):
 		return "its commits are stalled, as by a missing replica or a full disk"
 	case refused:
 		return fmt.Sprintf("it answers with MySQL error %d", server.Number)

@@ -16,6 +16,7 @@ import (
 	"github.com/seckill/seckill/internal/sale"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
+	"github.com/seckill/seckill/migrations"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -202,4 +203,29 @@ func TestATransactionThatRunsOutOfTimeLeavesNothingOnItsConnection(t *testing.T)
 	audit, err := store.Audit(t.Context(), id)
 	require.NoError(t, err)
 	assert.EqualValues(t, 99, audit.Voucher.Stock)
+}
+
+func TestAWaitForARowEndsOnTheServerWhenItsCallerGivesUp(t *testing.T) {
+	t.Parallel()
+	dsn, err := testenv.Own(t, testenv.StartMySQL, testenv.MySQLOptions{NoSync: true}).CreateDatabase(t.Context()) // MariaDB has no such hint
+	require.NoError(t, err)
+	require.NoError(t, migrations.Up(t.Context(), dsn))
+	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
+	id := repotest.OpenSale(t, store, 1)
+	holder, err := operator.BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	require.NoError(t, holder.QueryRow("SELECT 1 FROM voucher WHERE id = ? FOR UPDATE", id).Scan(new(int)))
+
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	err = store.Transact(ctx, func(tx repo.Tx) error {
+		_, err := tx.LockVoucher(id)
+		return err
+	})
+	require.ErrorIs(t, err, sale.ErrUnavailable)
+	require.Eventually(t, func() bool {
+		var waiting int
+		err := operator.QueryRow("SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE '%FOR UPDATE'").Scan(&waiting)
+		return err == nil && waiting == 0
+	}, repotest.Timeout/4, 10*time.Millisecond, "far sooner than the server's own limit on the wait")
 }

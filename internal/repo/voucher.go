@@ -24,7 +24,7 @@ func (r voucherRow) voucher() sale.Voucher {
 
 func findVouchers(query *gorm.DB, clock string) ([]sale.Voucher, error) {
 	var rows []voucherRow
-	err := query.Select("*, " + clock + " AS clock").Find(&rows).Error
+	err := query.Select(untilDeadline(query) + "*, " + clock + " AS clock").Find(&rows).Error
 	vouchers := make([]sale.Voucher, len(rows))
 	for i, row := range rows {
 		vouchers[i] = row.voucher()

@@ -64,7 +64,7 @@ func (s *Service) standing(ctx context.Context, voucherID int64, userIDs []strin
 		return sale.Voucher{}, nil, err
 	}
 	if !found || !filter.holdsFor(voucher) {
-		filter = &ownerFilter{lastOrderAt: lastOrderAt(voucher), limit: minLookups}
+		filter = &ownerFilter{lastOrderAt: voucher.LastOrderTime(), limit: minLookups}
 		s.filters.Set(voucherID, filter)
 	}
 	filter.lookups += len(userIDs)
@@ -92,7 +92,7 @@ func (f *ownerFilter) isWorthFilling() bool {
 	return !f.ready && f.lookups >= f.limit && f.limit <= maxOwners
 }
 
-func (f *ownerFilter) holdsFor(v sale.Voucher) bool { return f.lastOrderAt.Equal(lastOrderAt(v)) }
+func (f *ownerFilter) holdsFor(v sale.Voucher) bool { return f.lastOrderAt.Equal(v.LastOrderTime()) }
 
 func (f *ownerFilter) possibleOwners(userIDs []string) (owners []string) {
 	for _, userID := range userIDs {
@@ -101,11 +101,4 @@ func (f *ownerFilter) possibleOwners(userIDs []string) (owners []string) {
 		}
 	}
 	return owners
-}
-
-func lastOrderAt(v sale.Voucher) time.Time {
-	if v.LastOrderAt == nil {
-		return time.Time{}
-	}
-	return *v.LastOrderAt
 }

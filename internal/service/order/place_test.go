@@ -21,7 +21,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 func newServices(t *testing.T, store *repo.Store) (*Service, *voucher.Service) {
 	cache := voucher.NewCache(store, repotest.Timeout)
 	t.Cleanup(cache.Close)
-	orders := New(store, cache, Config{BatchMax: 100, Timeout: repotest.Timeout})
+	orders := New(store, cache, Config{BatchMax: 100, MaxBuyers: 1000, MaxReleases: 1000, Timeout: repotest.Timeout})
 	t.Cleanup(orders.Close)
 	return orders, voucher.New(store, cache)
 }

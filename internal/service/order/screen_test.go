@@ -49,7 +49,7 @@ func TestCrowdsThatWaitForRowsDelayNoOtherVouchersRefusal(t *testing.T) {
 		defer hold(t, operator, id).Rollback() //nolint:errcheck // a row that stayed held would fail the test
 		go func() { told <- orders.Screen(t.Context(), "ann", id) }()
 	}
-	awaitStatements(t, operator, "%FOR UPDATE", maxRunningBatches)
+	awaitStatements(t, operator, "%FOR UPDATE", maxRunningBusyScreens)
 
 	assert.ErrorIs(t, orders.Screen(t.Context(), "ann", repotest.OpenSale(t, store, 0)), sale.ErrSoldOut)
 	assert.Empty(t, told, "the others are still waiting")

@@ -20,12 +20,13 @@ import (
 )
 
 const (
-	// maxQueuedBatches bounds the buyers who wait for one voucher. A queue is as
-	// slow as the number of commits in it, whatever their size.
+	// maxQueuedBatches shortens the queue for small batches. It is as slow as the
+	// number of commits in it, whatever their size.
 	maxQueuedBatches = 512
 	// maxRunningBatches bounds the connections that each kind of batch takes, so
 	// that blocked rows cannot use up the default pool.
-	maxRunningBatches = 8
+	maxRunningBatches     = 8
+	maxRunningBusyScreens = 4
 )
 
 // A VoucherCache is told what transactions learn, so that it turns a crowd away
@@ -37,9 +38,11 @@ type VoucherCache interface {
 
 // Config tunes a [Service].
 type Config struct {
-	BatchMax int            // most orders in one transaction; 1 is the textbook flow
-	Timeout  time.Duration  // of one batch
-	OnBatch  func(size int) // optional; called as each batch begins
+	BatchMax    int            // most orders in one transaction; 1 is the textbook flow
+	MaxBuyers   int            // most who wait for one voucher
+	MaxReleases int            // most cancellations and refunds that wait for one voucher
+	Timeout     time.Duration  // of one batch
+	OnBatch     func(size int) // optional; called as each batch begins
 }
 
 // A Service places, reads and settles orders.
@@ -60,17 +63,16 @@ type Service struct {
 // New returns a service that the caller must close.
 func New(store *repo.Store, vouchers VoucherCache, config Config) *Service {
 	s := &Service{store: store, vouchers: vouchers, onBatch: config.OnBatch, mixedMax: min(config.BatchMax, mixedBatchMax)}
-	s.placing = batch.New(limits(config.BatchMax, config.Timeout), s.placeBatch)
-	s.mixing = batch.New(limits(s.mixedMax, config.Timeout), s.mixBatch)
-	s.releasing = batch.New(limits(releaseBatchMax, config.Timeout), s.releaseBatch)
-	s.screening = batch.New(limits(screenBatchMax, config.Timeout), s.screenBatch)
-	s.screeningBusy = batch.New(limits(screenBatchMax, config.Timeout), s.screenBusyBatch)
+	limits := func(size, waiting, running int) batch.Limits {
+		return batch.Limits{MaxSize: size, MaxWaiting: min(waiting, size*maxQueuedBatches), MaxRunning: running, Timeout: config.Timeout}
+	}
+	s.placing = batch.New(limits(config.BatchMax, config.MaxBuyers, maxRunningBatches), s.placeBatch)
+	s.mixing = batch.New(limits(s.mixedMax, s.mixedMax+config.MaxBuyers, 1), s.mixBatch)
+	s.releasing = batch.New(limits(releaseBatchMax, config.MaxReleases, maxRunningBatches), s.releaseBatch)
+	s.screening = batch.New(limits(screenBatchMax, config.MaxBuyers, maxRunningBatches), s.screenBatch)
+	s.screeningBusy = batch.New(limits(screenBatchMax, config.MaxBuyers, maxRunningBusyScreens), s.screenBusyBatch)
 	s.filters = newFilterCache()
 	return s
-}
-
-func limits(size int, timeout time.Duration) batch.Limits {
-	return batch.Limits{MaxSize: size, MaxWaiting: size * maxQueuedBatches, MaxRunning: maxRunningBatches, Timeout: timeout}
 }
 
 // Close waits for the batches under way.

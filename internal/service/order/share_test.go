@@ -18,7 +18,11 @@ func TestABatchIsHalvedOnlyForAnErrorAboutARow(t *testing.T) {
 		"a missing table":  {"DROP TABLE voucher_order", 1, 0},
 		"a missing column": {"ALTER TABLE voucher_order DROP COLUMN price_cents", 1, 0},
 		"a check":          {"ALTER TABLE voucher_order ADD CHECK (user_id <> 'user-5')", 1 + 2*4, 15},
-		"a unique key":     {"INSERT INTO voucher_order (id, user_id, voucher_id) VALUES ('order-5', 'other', 999)", 1 + 2*4, 15},
+		"a trigger": {`CREATE TRIGGER ban BEFORE INSERT ON voucher_order FOR EACH ROW
+			IF NEW.user_id = 'user-5' THEN SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = 30001; END IF`, 1 + 2*4, 15},
+		"an outage": {`CREATE TRIGGER away BEFORE INSERT ON voucher_order FOR EACH ROW
+			SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = 9001`, 1, 0},
+		"a unique key": {"INSERT INTO voucher_order (id, user_id, voucher_id) VALUES ('order-5', 'other', 999)", 1 + 2*4, 15},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dsn := repotest.Schema(t)
