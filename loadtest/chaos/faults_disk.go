@@ -44,7 +44,23 @@ func (k *strike) fillDisk(ctx context.Context) error {
 		return k.lasting(ctx, k.record.Floor.Until-k.recorder.Now())()
 	})
 	if err != nil {
-		return err
+		if err = k.restartIfAborted(ctx, err); err != nil {
+			return err
+		}
 	}
 	return k.sawCalls(ctx, "replies of 503", unavailable)
+}
+
+// restartIfAborted heals a MySQL that the full disk has brought down, as happens
+// when InnoDB's purge needs room. If it is still up, cause is the fault's error.
+func (k *strike) restartIfAborted(ctx context.Context, cause error) error {
+	select {
+	case <-k.lone.Exited():
+	case <-time.After(evidenceLimit): // it prints its stack first
+		return cause
+	}
+	k.saw("aborts of MySQL", 1)
+	err := k.restartMySQL(ctx)
+	k.record.End, k.record.Floor = k.recorder.Now(), nil
+	return err
 }
