@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strconv"
+	"syscall"
 )
 
 // Linux and macOS give outgoing connections ports above this range, so none of
@@ -31,7 +32,7 @@ func ReservePort() (Port, error) {
 		if err != nil {
 			continue
 		}
-		if probe, err := net.Listen("tcp", addr); err == nil && probe.Close() == nil {
+		if bindTCP(number) == nil {
 			return Port{Number: number, Addr: addr, reservation: reservation}, nil
 		}
 		if err := reservation.Close(); err != nil {
@@ -39,6 +40,21 @@ func ReservePort() (Port, error) {
 		}
 	}
 	return Port{}, errors.New("found no free loopback port")
+}
+
+// bindTCP tries a port without listening on it. A child that is being forked has a
+// copy of the socket for a moment, and a listening one would keep the port busy.
+func bindTCP(number int) (err error) {
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	syscall.CloseOnExec(fd)
+	defer func() { err = errors.Join(err, syscall.Close(fd)) }()
+	if err := syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1); err != nil {
+		return err
+	}
+	return syscall.Bind(fd, &syscall.SockaddrInet4{Port: number, Addr: [4]byte{127, 0, 0, 1}})
 }
 
 // Release ends the reservation.
