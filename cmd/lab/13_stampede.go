@@ -82,7 +82,7 @@ func expireUnderLoad(s *scene, newCache func(voucher.Reader) cache) finding {
 	s.note("Cache", "has the voucher, for %v", entryLife)
 	s.sleep("the entry to expire", entryLife*3/2)
 
-	before := s.selects()
+	before := s.rowsRead()
 	var waiting atomic.Int64
 	var requests []<-chan struct{}
 	for range crowd {
@@ -103,8 +103,8 @@ func expireUnderLoad(s *scene, newCache func(voucher.Reader) cache) finding {
 		s.await("an answer", done)
 	}
 	lifetimes := int(time.Since(answered) / entryLife)
-	reads := s.selects() - before
-	s.note("MySQL", "counts %s", count(reads, "SELECT"))
+	reads := s.rowsRead() - before
+	s.note("MySQL", "counts %s of the voucher's row", count(reads, "read"))
 	s.note("Cache", "has answered all %d", crowd)
 	if reads > 1 && reads <= 1+lifetimes {
 		s.must(fmt.Errorf("the new entry expired too: %w", errStalled))
@@ -112,10 +112,11 @@ func expireUnderLoad(s *scene, newCache func(voucher.Reader) cache) finding {
 	return finding{harm: reads > 1, text: fmt.Sprintf("%s for %d requests", count(reads, "read"), crowd)}
 }
 
-// selects is MySQL's own count of the SELECT statements that it has run.
-func (s *scene) selects() (n int) {
+// rowsRead is MySQL's own count. Its count of SELECTs would include the pool's
+// checks of each connection, which read no table.
+func (s *scene) rowsRead() (n int) {
 	var name string
-	s.must(s.db.QueryRowContext(s.ctx, "SHOW GLOBAL STATUS LIKE 'Com_select'").Scan(&name, &n))
+	s.must(s.db.QueryRowContext(s.ctx, "SHOW GLOBAL STATUS LIKE 'Innodb_rows_read'").Scan(&name, &n))
 	return n
 }
 
