@@ -87,6 +87,10 @@ linters:
             - { pkg: github.com/seckill/seckill/internal/sale, desc: locks know nothing of sales }
             - { pkg: github.com/seckill/seckill/internal/repo, desc: locks know nothing of sales }
             - { pkg: github.com/seckill/seckill/internal/service, desc: locks know nothing of sales }
+        examples:
+          files: ["**/examples/**", "!$test"]
+          deny:
+            - { pkg: github.com/seckill/seckill, desc: an example can be copied out and run alone }
         shipped:
           files:
             - "**/cmd/api/**"
@@ -96,17 +100,16 @@ linters:
             - "!**/internal/lock/locktest/**"
             - "!**/internal/repo/repotest/**"
             - "!**/loadtest/**"
-            - "!**/cmd/lab/**"
             - "!$test"
           deny:
-            - { pkg: github.com/seckill/seckill/cmd/lab, desc: the lab's code is broken on purpose }
+            - { pkg: github.com/seckill/seckill/tools, desc: "the tools are never linked into the service, and the lab is broken on purpose" }
             - { pkg: github.com/seckill/seckill/loadtest, desc: test code is never linked into the service }
             - { pkg: github.com/seckill/seckill/internal/testenv, desc: test code is never linked into the service }
             - { pkg: github.com/seckill/seckill/internal/lock/locktest, desc: test code is never linked into the service }
             - { pkg: github.com/seckill/seckill/internal/repo/repotest, desc: test code is never linked into the service }
         independent-judges:
           # The lock benchmark alone calls the code that it measures.
-          files: ["**/loadtest/**", "!**/loadtest/benchlocks/**", "!$test"]
+          files: ["**/loadtest/**", "**/tools/chaos/**", "**/tools/bench/**", "!$test"]
           list-mode: lax
           allow: [github.com/seckill/seckill/internal/testenv]
           deny:

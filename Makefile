@@ -17,7 +17,7 @@ run: build ## Serve the demo on 127.0.0.1:8080, with nothing but Go installed
 	bin/seckill demo $(ARGS)
 
 cluster: ## Run docker-compose.yml as local processes: MySQL, Redis, two instances, nginx
-	go build -o bin/cluster ./cmd/cluster
+	go build -o bin/cluster ./tools/cluster
 	bin/cluster $(ARGS)
 
 build: ## Build bin/seckill
@@ -32,16 +32,16 @@ loadtest: ## Send a crowd to a running service, then audit the result
 	go run ./loadtest $(ARGS)
 
 bench: ## Benchmark the order path on real servers
-	go run ./loadtest/bench $(ARGS)
+	go run ./tools/bench $(ARGS)
 
 bench-locks: ## Benchmark every lock back end
-	go run ./loadtest/benchlocks $(ARGS)
+	go run ./tools/benchlocks $(ARGS)
 
 lab: ## Show each locking mistake doing harm, and then its fix
-	go run ./cmd/lab $(ARGS)
+	go run ./tools/lab $(ARGS)
 
 chaos: ## Inject faults in the middle of a sale, then judge the history
-	go run ./loadtest/chaos $(ARGS)
+	go run ./tools/chaos $(ARGS)
 
 ##@ Develop
 

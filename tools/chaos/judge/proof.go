@@ -1,0 +1,63 @@
+package judge
+
+import (
+	"net/http"
+
+	"github.com/seckill/seckill/tools/chaos/history"
+)
+
+// The rules in this file judge the run, not the service: a quiet run, or one
+// whose faults missed, would pass every other rule and prove nothing.
+
+// MinCallsPerFault is how many requests must meet each fault.
+const MinCallsPerFault = 30
+
+func (t *trial) faultFired(complain complaint) {
+	if len(t.Faults) == 0 {
+		complain("no fault was injected")
+	}
+	for _, fault := range t.parts {
+		if len(fault.Evidence) == 0 {
+			complain("%s has no evidence", describeFault(fault))
+		}
+		for _, evidence := range fault.Evidence {
+			if evidence.Count <= 0 {
+				complain("%s: no %s", describeFault(fault), evidence.What)
+			}
+		}
+	}
+}
+
+func (t *trial) enoughTraffic(complain complaint) {
+	for _, fault := range t.parts {
+		if met := CallsDuring(t.Calls, fault.Span); met < MinCallsPerFault {
+			complain("%s met %d requests, fewer than %d", describeFault(fault), met, MinCallsPerFault)
+		}
+	}
+
+	seen := map[string]bool{}
+	for _, call := range t.Calls {
+		if call.Reply.Status == http.StatusConflict {
+			seen[call.Reply.Code] = true
+		}
+	}
+	for _, order := range t.tables.Orders {
+		seen[order.Status] = true
+	}
+	for _, outcome := range []string{paid, cancelled, expired, refunded, "already_ordered", "sold_out"} {
+		if !seen[outcome] {
+			complain("the run never saw the outcome %s", outcome)
+		}
+	}
+}
+
+// CallsDuring counts the calls that were under way at some time in span.
+func CallsDuring(calls []history.Call, span history.Span) int {
+	count := 0
+	for _, call := range calls {
+		if !call.Reply.NotSent && call.Overlaps(span) {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/internal/testenv/faultnet"
+	"github.com/seckill/seckill/tools/chaos/tamper"
+)
+
+// diskSize, in MiB, has room for an empty server's 100 and for a long run.
+const diskSize = 300
+
+// mysqlServers are a stage's database. Each kind sets the fields that apply to it.
+type mysqlServers struct {
+	lone  *testenv.MySQL
+	disk  *testenv.SmallDisk
+	pair  *testenv.ReplicatedMySQL
+	relay *faultnet.Relay // the pair's name
+
+	mysqlWire *faultnet.Tripwire
+	db        *sql.DB // to the primary, past every fault of the network
+}
+
+// A topology is the kind of database that a scenario has.
+type topology int
+
+const (
+	_ topology = iota // one plain server
+	onSmallDisk
+	semiSyncPair
+	asyncPair
+)
+
+func (t topology) replicated() bool { return t == semiSyncPair || t == asyncPair }
+
+func (s *stage) startLone(ctx context.Context) (addr string, err error) {
+	if s.mysql == onSmallDisk {
+		if s.disk, err = own(ctx, s, testenv.StartSmallDisk, diskSize); err != nil {
+			return "", err
+		}
+	}
+	if s.lone, err = own(ctx, s, testenv.StartMySQL, testenv.MySQLOptions{Disk: s.disk}); err != nil {
+		return "", err
+	}
+	s.processes["mysql"] = s.lone.Process
+	return s.lone.Addr, nil
+}
+
+func (s *stage) startPair(ctx context.Context) (addr string, err error) {
+	options := testenv.ReplicatedMySQLOptions{SemiSync: s.mysql == semiSyncPair}
+	if s.pair, err = own(ctx, s, testenv.StartReplicatedMySQL, options); err != nil {
+		return "", err
+	}
+	s.processes["mysql-1"], s.processes["mysql-2"] = s.pair.Primary().Process, s.pair.Replica().Process
+	if s.relay, err = own(ctx, s, faultnet.StartRelay, s.pair.Primary().Addr); err != nil {
+		return "", err
+	}
+	return s.relay.Addr, nil
+}
+
+func (s *stage) startMySQL(ctx context.Context) error {
+	start := s.startLone
+	if s.mysql.replicated() {
+		start = s.startPair
+	}
+	addr, err := start(ctx)
+	if err != nil {
+		return err
+	}
+	statements := []string{"CREATE DATABASE " + database}
+	for _, name := range s.history.Instances {
+		user := "'" + userPrefix + name + "'"
+		statements = append(statements, "CREATE USER "+user, "GRANT ALL ON *.* TO "+user)
+	}
+	for _, statement := range statements {
+		if err := s.primary().Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	if s.db, err = sql.Open("mysql", "root@tcp("+addr+")/"+database+"?interpolateParams=true"); err != nil {
+		return err
+	}
+	s.db.SetMaxIdleConns(0) // an idle connection would not survive MySQL's death, or follow its name
+	s.stops = append(s.stops, s.db.Close)
+
+	if s.mischief != (tamper.Mischief{}) {
+		saboteur, err := tamper.Start(ctx, addr, s.mischief)
+		if err != nil {
+			return err
+		}
+		s.stops, addr = append(s.stops, saboteur.Stop), saboteur.Addr()
+	}
+	s.mysqlWire, err = own(ctx, s, faultnet.StartTripwire, addr)
+	return err
+}
+
+func (m *mysqlServers) primary() *testenv.MySQL {
+	if m.pair != nil {
+		return m.pair.Primary()
+	}
+	return m.lone
+}
+
+func (m *mysqlServers) restartMySQL(ctx context.Context) error {
+	if m.pair != nil {
+		return m.pair.RestartPrimary(ctx)
+	}
+	return m.lone.Restart(ctx)
+}

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/seckill/seckill/tools/chaos/crowd"
+	"github.com/seckill/seckill/tools/chaos/history"
+	"github.com/seckill/seckill/tools/chaos/judge"
+)
+
+// play runs one scenario from empty servers to the verdict.
+func play(ctx context.Context, p plan, o options) outcome {
+	s := newStage(p, o)
+	stopWatch := s.watchForStalls(ctx)
+	tables, err := s.holdSale(ctx, p.strikes, o.Buyers)
+	s.history.Stalls, s.history.Calls = stopWatch(), s.recorder.Since(0)
+
+	result := outcome{plan: p, history: s.history, tables: tables, took: s.recorder.Now()}
+	if err == nil {
+		result.violations = judge.Check(s.history, tables)
+	}
+	result.err = errors.Join(err, s.close())
+	result.logs = s.logs()
+	return result
+}
+
+func (s *stage) holdSale(ctx context.Context, strikes []fault, buyersPerSecond int) (judge.Tables, error) {
+	if err := s.open(ctx); err != nil {
+		return judge.Tables{}, fmt.Errorf("set up: %w", err)
+	}
+	before, err := s.baseline(ctx)
+	if err != nil {
+		return judge.Tables{}, fmt.Errorf("take the baseline: %w", err)
+	}
+	if err := s.sellUnderFaults(ctx, strikes, buyersPerSecond); err != nil {
+		return judge.Tables{}, err
+	}
+	if err := s.sellOut(ctx); err != nil {
+		return judge.Tables{}, fmt.Errorf("sell out: %w", err)
+	}
+	if s.history.Remains, err = s.settledRemains(ctx, before); err != nil {
+		return judge.Tables{}, fmt.Errorf("look for leftovers: %w", err)
+	}
+	return judge.ReadTables(ctx, s.db)
+}
+
+func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerSecond int) error {
+	if s.lockInMySQL {
+		// Each order is three commits, on two servers. With the whole crowd, the time
+		// to resume would measure how fast this machine clears the backlog.
+		buyersPerSecond = (buyersPerSecond + 1) / 2
+	}
+	stop := s.crowd.Start(ctx, buyersPerSecond)
+	defer stop()
+	if err := s.awaitOrders(ctx); err != nil {
+		return err
+	}
+	for _, f := range strikes {
+		record, err := s.strike(ctx, f)
+		s.history.Faults = append(s.history.Faults, record)
+		if err != nil {
+			return fmt.Errorf("inject %s: %w", f.name, err)
+		}
+		if err := s.settle(ctx, record); err != nil {
+			return fmt.Errorf("after %s: %w", f.name, err)
+		}
+		// An uneven pause moves each fault against the service's own timers.
+		crowd.Sleep(ctx, time.Duration(s.dice.IntN(500))*time.Millisecond)
+	}
+	// A short scenario may not yet have seen an order meet each of its fates.
+	return await(ctx, waitLimit, func() (bool, error) {
+		fates, err := s.count(ctx, "SELECT COUNT(DISTINCT status) FROM voucher_order WHERE status IN ('cancelled', 'expired', 'refunded')")
+		return fates == 3, err
+	})
+}
+
+// settle waits for as long as the judge allows every instance to sell again. Only
+// then come the repairs, which would otherwise compete with the service's recovery.
+func (s *stage) settle(ctx context.Context, fault history.Fault) error {
+	err := await(ctx, judge.ResumeFrom(fault)+judge.ResumeWithin-s.recorder.Now(), func() (bool, error) {
+		return len(judge.NotResumed(s.recorder.Since(fault.Start), s.history.Instances, fault, judge.ResumeWithin)) == 0, nil
+	})
+	for _, repair := range s.repairs {
+		err = errors.Join(err, repair())
+	}
+	s.repairs = nil
+	return errors.Join(err, s.awaitOrders(ctx))
+}
+
+// awaitOrders waits until every instance sells, so that a fault begins on a sound sale.
+func (s *stage) awaitOrders(ctx context.Context) error {
+	span := history.Span{Start: s.recorder.Now(), End: s.recorder.Now() + evidenceLimit}
+	return await(ctx, span.Length(), func() (bool, error) {
+		return len(judge.NotSelling(s.recorder.Since(span.Start), s.history.Instances, span)) == 0, nil
+	})
+}
+
+// sellOut sends paying buyers until no unit is left or can come back. Then
+// earlier buyers ask again, when the easy answer would be sold_out.
+func (s *stage) sellOut(ctx context.Context) error {
+	lastUnits := map[int64]int{s.crowd.Plenty: 30}
+	for _, voucher := range s.crowd.Series {
+		lastUnits[voucher] = 1
+	}
+	for voucher, units := range lastUnits {
+		if err := s.leaveUnits(ctx, voucher, units); err != nil {
+			return err
+		}
+	}
+	s.history.Totals = s.crowd.Totals
+
+	round := func() {
+		for range 3 {
+			s.crowd.BuyForGood(ctx, s.crowd.Plenty)
+		}
+		s.crowd.BuyForGood(ctx, s.crowd.Scarce)
+		for _, voucher := range s.crowd.Series {
+			s.crowd.BuyForGood(ctx, voucher)
+		}
+	}
+	err := await(ctx, 2*waitLimit, func() (bool, error) {
+		round()
+		unsold, err := s.count(ctx, `
+			SELECT (SELECT SUM(stock) FROM voucher) + COUNT(*)
+			FROM voucher_order WHERE status = 'unpaid' AND expires_at IS NOT NULL`)
+		return unsold == 0, err
+	})
+	round()
+	s.crowd.AskAgain()
+	return err
+}
+
+// leaveUnits cuts a voucher's total, so that this many units are left to sell.
+func (s *stage) leaveUnits(ctx context.Context, voucher int64, units int) error {
+	sold, err := s.count(ctx, "SELECT total - stock FROM voucher WHERE id = ?", voucher)
+	if err != nil {
+		return err
+	}
+	return s.crowd.SetTotal(voucher, int64(sold+units))
+}
+
+// watchForStalls notes when a short sleep takes long, until stop is called.
+func (s *stage) watchForStalls(ctx context.Context) (stop func() []history.Span) {
+	const nap, stall = 10 * time.Millisecond, 60 * time.Millisecond
+	ctx, cancel := context.WithCancel(ctx)
+	var stalls []history.Span
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for last := s.recorder.Now(); crowd.Sleep(ctx, nap); {
+			slept := history.Span{Start: last, End: s.recorder.Now()}
+			if last = slept.End; slept.Length() > stall {
+				stalls = append(stalls, slept)
+			}
+		}
+	})
+	return func() []history.Span {
+		cancel()
+		watching.Wait()
+		return stalls
+	}
+}
