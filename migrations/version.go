@@ -49,9 +49,28 @@ func statusOf(ctx context.Context, conn *sql.Conn) (Status, error) {
 	case errors.Is(err, sql.ErrNoRows):
 		return status, nil
 	case is(err, noSuchTable), is(err, tableDenied):
-		status.Version, err = countFirstTables(ctx, conn)
+		status.Version, err = countApplied(ctx, conn, known)
 	}
 	return status, err
+}
+
+// countApplied reads the version from the schema itself, where none is recorded or
+// the user may not read the record.
+func countApplied(ctx context.Context, conn *sql.Conn, names []string) (int, error) {
+	count, err := countFirstTables(ctx, conn)
+	if err != nil || count < len(firstTables) {
+		return count, err
+	}
+	for ; count < len(names); count++ {
+		statement, err := fs.ReadFile(files, names[count])
+		if err != nil {
+			return 0, err
+		}
+		if done, err := applied(ctx, conn, string(statement)); !done {
+			return count, err
+		}
+	}
+	return count, nil
 }
 
 // countFirstTables returns how many exist before the first that is missing. It
@@ -85,7 +104,7 @@ func openForChange(ctx context.Context, conn *sql.Conn) (database.Driver, error)
 	if err != nil {
 		return nil, fmt.Errorf("prepare the table `%s`: %w", versionTable, err)
 	}
-	return db, nil
+	return skipApplied{db, func(statement string) (bool, error) { return applied(ctx, conn, statement) }}, nil
 }
 
 func is(err error, number uint16) bool {

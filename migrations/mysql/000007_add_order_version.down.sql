@@ -1,0 +1,1 @@
+ALTER TABLE voucher_order DROP COLUMN version;

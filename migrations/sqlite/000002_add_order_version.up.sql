@@ -1,0 +1,1 @@
+ALTER TABLE voucher_order ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
