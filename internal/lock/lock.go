@@ -22,15 +22,15 @@ type Lock struct {
 
 // A hold is one lease and everything that its entries share.
 type hold struct {
-	locker *Locker
-	name   string
-	lease  Lease
-	origin context.Context // kept for its values alone
-	since  time.Time
-	first  Lock // embedded, so that a lock without re-entry is one allocation
+	locker    *Locker
+	name      string
+	lease     Lease
+	takenWith context.Context // kept for its values alone
+	since     time.Time
+	first     Lock // embedded, so that a lock without re-entry is one allocation
 
-	// calls keeps the lease's methods from overlapping. Take it before mu.
-	calls   sync.Mutex
+	// leaseMu keeps the lease's methods from overlapping. Take it before mu.
+	leaseMu sync.Mutex
 	expires time.Time // when the lease may have run out on its server
 	token   uint64    // the fencing token, once asked for
 
@@ -53,7 +53,7 @@ func (l *Lock) Context() context.Context {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.ctx == nil {
-		h.ctx, h.cancel = context.WithCancelCause(context.WithValue(context.WithoutCancel(h.origin), h.locker, h))
+		h.ctx, h.cancel = context.WithCancelCause(context.WithValue(context.WithoutCancel(h.takenWith), h.locker, h))
 		if h.ended != nil {
 			h.cancel(h.ended)
 		}
@@ -69,8 +69,8 @@ func (l *Lock) Fence(ctx context.Context) (uint64, error) {
 	if !ok {
 		return 0, ErrNoFencing
 	}
-	h.calls.Lock()
-	defer h.calls.Unlock()
+	h.leaseMu.Lock()
+	defer h.leaseMu.Unlock()
 	if !h.isHeld() {
 		return 0, ErrLost
 	}
@@ -84,7 +84,7 @@ func (l *Lock) Fence(ctx context.Context) (uint64, error) {
 		h.lose(err)
 	}
 	if err != nil {
-		return 0, blameServer(ctx, err)
+		return 0, timeoutAsUnavailable(ctx, err)
 	}
 	h.token = token
 	return token, nil
@@ -98,8 +98,8 @@ func (l *Lock) Unlock() error {
 	if last, err := l.leave(); !last {
 		return err
 	}
-	h.calls.Lock() // waits for a renewal that is under way
-	defer h.calls.Unlock()
+	h.leaseMu.Lock() // waits for a renewal that is under way
+	defer h.leaseMu.Unlock()
 	err := h.release()
 	if errors.Is(err, ErrLost) {
 		h.reportLoss(err)
@@ -154,13 +154,13 @@ func (h *hold) end(cause error) {
 	}
 }
 
-// release frees the lease on its server. It needs calls.
+// release frees the lease on its server. It needs leaseMu.
 func (h *hold) release() error {
-	return blameServer(context.Background(), h.lease.Release(h.locker.releaseContext()))
+	return timeoutAsUnavailable(context.Background(), h.lease.Release(h.locker.releaseContext()))
 }
 
-// blameServer reports a deadline that we set, rather than the caller, as an outage.
-func blameServer(caller context.Context, err error) error {
+// timeoutAsUnavailable reports a deadline that we set, rather than the caller, as an outage.
+func timeoutAsUnavailable(caller context.Context, err error) error {
 	if errors.Is(err, context.DeadlineExceeded) && caller.Err() == nil {
 		return fmt.Errorf("%w: no reply in time", ErrUnavailable)
 	}

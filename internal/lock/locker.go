@@ -75,7 +75,7 @@ func New(b Backend, opts Options) *Locker {
 // If ctx descends from the [Lock.Context] of a lock on the same name, that lock
 // is entered again and stays held until every entry has been unlocked.
 func (l *Locker) TryLock(ctx context.Context, name string) (*Lock, error) {
-	if entry, err := l.admit(ctx, name); entry != nil || err != nil {
+	if entry, err := l.checkOrReenter(ctx, name); entry != nil || err != nil {
 		return entry, err
 	}
 	asked := time.Now()
@@ -83,12 +83,12 @@ func (l *Locker) TryLock(ctx context.Context, name string) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.watch(ctx, name, lease, asked), nil
+	return l.newHold(ctx, name, lease, asked), nil
 }
 
 // Lock is [Locker.TryLock], but waits for the lock until ctx ends.
 func (l *Locker) Lock(ctx context.Context, name string) (*Lock, error) {
-	if entry, err := l.admit(ctx, name); entry != nil || err != nil {
+	if entry, err := l.checkOrReenter(ctx, name); entry != nil || err != nil {
 		return entry, err
 	}
 	asked := time.Now()
@@ -101,7 +101,7 @@ func (l *Locker) Lock(ctx context.Context, name string) (*Lock, error) {
 	if due := time.Now().Add(-l.renewEvery()); due.After(asked) {
 		asked = due
 	}
-	return l.watch(ctx, name, lease, asked), nil
+	return l.newHold(ctx, name, lease, asked), nil
 }
 
 // Held is the number of leases that this Locker is keeping alive.
@@ -121,16 +121,16 @@ func (l *Locker) releaseContext() context.Context {
 	return shared.ctx
 }
 
-// admit settles the requests that need no server: bad names, re-entry and
+// checkOrReenter settles the requests that need no server: bad names, re-entry and
 // contexts that have ended. For any other it returns nil, nil.
-func (l *Locker) admit(ctx context.Context, name string) (*Lock, error) {
+func (l *Locker) checkOrReenter(ctx context.Context, name string) (*Lock, error) {
 	if name == "" || len(name) > MaxNameBytes {
 		return nil, fmt.Errorf("%w: it has %d bytes and must have 1 to %d", ErrBadName, len(name), MaxNameBytes)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for h := l.innermost(ctx); h != nil; h = l.innermost(h.origin) {
+	for h := l.innermostHold(ctx); h != nil; h = l.innermostHold(h.takenWith) {
 		if h.name == name {
 			return h.reenter()
 		}
@@ -138,9 +138,9 @@ func (l *Locker) admit(ctx context.Context, name string) (*Lock, error) {
 	return nil, nil
 }
 
-// innermost finds the last lock that ctx was derived from. The Locker is its own
+// innermostHold finds the last lock that ctx was derived from. The Locker is its own
 // context key, so two Lockers never enter each other's locks.
-func (l *Locker) innermost(ctx context.Context) *hold {
+func (l *Locker) innermostHold(ctx context.Context) *hold {
 	h, _ := ctx.Value(l).(*hold)
 	return h
 }

@@ -12,24 +12,24 @@ var (
 	errRanOut  = fmt.Errorf("%w: not renewed in time", ErrLost)
 )
 
-// watch puts a lease, granted no earlier than asked, under the watchdog. That is
+// newHold puts a lease, granted no earlier than asked, under the watchdog. That is
 // a timer and not a goroutine, because most locks are gone before it fires.
-func (l *Locker) watch(ctx context.Context, name string, lease Lease, asked time.Time) *Lock {
+func (l *Locker) newHold(ctx context.Context, name string, lease Lease, asked time.Time) *Lock {
 	now := time.Now()
-	h := &hold{locker: l, name: name, lease: lease, origin: ctx, since: now, expires: asked.Add(l.opts.TTL), entries: 1}
+	h := &hold{locker: l, name: name, lease: lease, takenWith: ctx, since: now, expires: asked.Add(l.opts.TTL), entries: 1}
 	h.first.hold = h
 	l.held.Add(1)
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.watchdog = time.AfterFunc(min(asked.Add(l.renewEvery()).Sub(now), l.opts.MaxHold), h.tend)
+	h.watchdog = time.AfterFunc(min(asked.Add(l.renewEvery()).Sub(now), l.opts.MaxHold), h.renewOrLose)
 	return &h.first
 }
 
-// tend is one round of the watchdog.
-func (h *hold) tend() {
-	h.calls.Lock()
-	defer h.calls.Unlock()
+// renewOrLose is one round of the watchdog.
+func (h *hold) renewOrLose() {
+	h.leaseMu.Lock()
+	defer h.leaseMu.Unlock()
 	if !h.isHeld() {
 		return
 	}
@@ -45,7 +45,7 @@ func (h *hold) tend() {
 	}
 }
 
-// renew returns when to come back, or why the lease is lost. It needs calls.
+// renew returns when to come back, or why the lease is lost. It needs leaseMu.
 func (h *hold) renew() (next time.Time, loss error) {
 	opts := &h.locker.opts
 	asked := time.Now()
@@ -67,13 +67,13 @@ func (h *hold) renew() (next time.Time, loss error) {
 	case errors.Is(err, ErrLost):
 		return next, err
 	default:
-		opts.Logger.DebugContext(h.origin, "lock renewal failed", "key", h.name, "owner", h.lease.Owner(), "error", err)
+		opts.Logger.DebugContext(h.takenWith, "lock renewal failed", "key", h.name, "owner", h.lease.Owner(), "error", err)
 		return time.Now().Add(opts.TTL / 10), nil
 	}
 }
 
 // lose tells the holder first and then releases the lease, which a back end with
-// sessions would otherwise keep alive. It needs calls.
+// sessions would otherwise keep alive. It needs leaseMu.
 func (h *hold) lose(cause error) {
 	h.mu.Lock()
 	unlocking := h.ended != nil
@@ -86,18 +86,18 @@ func (h *hold) lose(cause error) {
 	}
 	h.reportLoss(cause)
 	if err := h.release(); err != nil && !errors.Is(err, ErrLost) {
-		h.locker.opts.Logger.DebugContext(h.origin, "lost lock not released", "key", h.name, "error", err)
+		h.locker.opts.Logger.DebugContext(h.takenWith, "lost lock not released", "key", h.name, "error", err)
 	}
 }
 
 func (h *hold) reportLoss(cause error) {
 	opts := &h.locker.opts
-	opts.Logger.WarnContext(h.origin, "lock lost", "key", h.name, "owner", h.lease.Owner(),
+	opts.Logger.WarnContext(h.takenWith, "lock lost", "key", h.name, "owner", h.lease.Owner(),
 		"held", time.Since(h.since).Round(time.Millisecond).String(), "error", cause)
 	opts.OnLoss()
 }
 
-// heldUntil is when the hold ends unless it is renewed. It needs calls.
+// heldUntil is when the hold ends unless it is renewed. It needs leaseMu.
 func (h *hold) heldUntil() time.Time {
 	return earlier(h.expires, h.since.Add(h.locker.opts.MaxHold))
 }

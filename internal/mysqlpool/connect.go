@@ -13,14 +13,14 @@ import (
 // those that are still connecting, or waiting for a slot.
 const SpareSessions = 4
 
-// refusalMemory keeps a crowd from dialling a read-only server once each, which
+// readOnlyBackoff keeps a crowd from dialling a read-only server once each, which
 // would use up this machine's ports.
-const refusalMemory = 50 * time.Millisecond
+const readOnlyBackoff = 50 * time.Millisecond
 
-// promptly bounds the steps that a sound server does at once: connecting, and
+// quickStepTimeout bounds the steps that a sound server does at once: connecting, and
 // answering the pool's own questions. So a server that has vanished is not waited
 // for as long as a slow statement would be.
-const promptly = 2 * time.Second
+const quickStepTimeout = 2 * time.Second
 
 // A connector opens the sessions of one pool.
 type connector struct {
@@ -59,7 +59,7 @@ func (c *connector) connectInTurn(ctx context.Context) (driverConn, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if at := c.refusedAt.Load(); at != nil && time.Since(*at) < refusalMemory {
+	if at := c.refusedAt.Load(); at != nil && time.Since(*at) < readOnlyBackoff {
 		return nil, ErrNotPrimary
 	}
 
@@ -77,7 +77,7 @@ func (c *connector) connectInTurn(ctx context.Context) (driverConn, error) {
 }
 
 func (c *connector) open(ctx context.Context) (driverConn, error) {
-	ctx, cancel := context.WithTimeout(ctx, promptly)
+	ctx, cancel := context.WithTimeout(ctx, quickStepTimeout)
 	defer cancel()
 	opened, err := c.Connector.Connect(ctx)
 	if err != nil {

@@ -26,7 +26,7 @@ func checkPrimary(ctx context.Context, conn driverConn) error {
 
 // queryRow returns the first row of a query as text.
 func queryRow(ctx context.Context, conn driverConn, query string) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, promptly)
+	ctx, cancel := context.WithTimeout(ctx, quickStepTimeout)
 	defer cancel()
 	rows, err := conn.QueryContext(ctx, query, nil)
 	if err != nil {

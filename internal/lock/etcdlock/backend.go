@@ -17,9 +17,9 @@ import (
 	"github.com/seckill/seckill/internal/lock/remote"
 )
 
-// width is enough calls in flight for etcd to share its disk writes among them,
+// maxCalls is enough calls in flight for etcd to share its disk writes among them,
 // and few enough that each is answered well within its lease.
-const width = 64
+const maxCalls = 64
 
 // Backend is a [lock.Backend] whose leases are also [lock.Fencer]s.
 type Backend struct {
@@ -60,7 +60,7 @@ func New(endpoints []string, ttl time.Duration, logger *slog.Logger) (*Backend, 
 		return nil, fmt.Errorf("etcd: %w", err)
 	}
 	b := &Backend{ttl: ttl, client: client}
-	b.link = remote.NewLink(b.ping, width, logger)
+	b.link = remote.NewLink(b.ping, maxCalls, logger)
 	return b, nil
 }
 

@@ -52,7 +52,7 @@ func (b *Backend) Acquire(ctx context.Context, name string) (lock.Lease, error) 
 func (b *Backend) acquire(ctx context.Context, name string, willWait bool) (lock.Lease, error) {
 	c := b.newClaim(name)
 	var first bool
-	err := b.link.Enter(ctx, func(ctx context.Context) (err error) {
+	err := b.link.Claim(ctx, func(ctx context.Context) (err error) {
 		first, err = c.join(ctx, willWait)
 		return err
 	}, c.discard)
@@ -70,7 +70,7 @@ func (b *Backend) acquire(ctx context.Context, name string, willWait bool) (lock
 
 // join puts the claim's key, and reports whether the queue was empty.
 func (c *claim) join(ctx context.Context, willWait bool) (first bool, err error) {
-	grant, err := c.client.Grant(ctx, remote.Seconds(c.ttl))
+	grant, err := c.client.Grant(ctx, remote.CeilSeconds(c.ttl))
 	if err != nil {
 		return false, err
 	}
@@ -99,7 +99,7 @@ func (c *claim) waitForTurn(ctx context.Context) error {
 	for {
 		var ahead string
 		err := c.link.Do(ctx, func(ctx context.Context) (err error) {
-			ahead, err = c.renewAndLook(ctx)
+			ahead, err = c.renewAndFindAhead(ctx)
 			return err
 		})
 		if err != nil || ahead == "" {
@@ -111,8 +111,8 @@ func (c *claim) waitForTurn(ctx context.Context) error {
 	}
 }
 
-// renewAndLook returns the key just ahead, or "" if there is none.
-func (c *claim) renewAndLook(ctx context.Context) (ahead string, err error) {
+// renewAndFindAhead returns the key just ahead, or "" if there is none.
+func (c *claim) renewAndFindAhead(ctx context.Context) (ahead string, err error) {
 	if _, err := c.client.KeepAliveOnce(ctx, c.lease); err != nil {
 		return "", orLost(err)
 	}
@@ -161,7 +161,7 @@ func (c *claim) Owner() string { return fmt.Sprintf("%x", int64(c.lease)) }
 // Renew starts the lease again and checks that the key is still there.
 func (c *claim) Renew(ctx context.Context) error {
 	return c.link.Do(ctx, func(ctx context.Context) error {
-		_, err := c.renewAndLook(ctx)
+		_, err := c.renewAndFindAhead(ctx)
 		return err
 	})
 }
@@ -169,7 +169,7 @@ func (c *claim) Renew(ctx context.Context) error {
 // Release revokes the lease, which deletes its one key.
 func (c *claim) Release(ctx context.Context) error {
 	err := c.link.Do(ctx, c.revoke)
-	if !remote.Settled(err) {
+	if !remote.IsRemoved(err) {
 		c.discard()
 	}
 	return err

@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	longTTL  = 50 * time.Second // outlasts patience
-	patience = 20 * time.Second
-	glance   = 20 * time.Millisecond
+	longTTL      = 50 * time.Second // outlasts patience
+	patience     = 20 * time.Second
+	pollInterval = 20 * time.Millisecond
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -56,7 +56,7 @@ func open(t *testing.T, ttl time.Duration, endpoints ...string) *Backend {
 	b, err := New(endpoints, ttl, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, b.Close()) })
-	require.Eventually(t, func() bool { return b.Ping(t.Context()) == nil }, patience, glance)
+	require.Eventually(t, func() bool { return b.Ping(t.Context()) == nil }, patience, pollInterval)
 	return b
 }
 
@@ -81,7 +81,7 @@ func enqueue(t *testing.T, b *Backend, holder *claim, name string) (key string, 
 		require.NoError(collect, err)
 		require.NotEmpty(collect, reply.Kvs)
 		key = string(reply.Kvs[0].Key)
-	}, patience, glance)
+	}, patience, pollInterval)
 	return key, result
 }
 
@@ -124,7 +124,7 @@ func TestAWaiterKeepsItsPlacePastItsTTL(t *testing.T) {
 	addr := testenv.SharedEtcd(t).Addr
 	holder := take(t, open(t, longTTL, addr), t.Name())
 	_, outcome := enqueue(t, open(t, ttl, addr), holder, t.Name())
-	require.Never(t, func() bool { return len(outcome) > 0 }, ttl+time.Second, glance)
+	require.Never(t, func() bool { return len(outcome) > 0 }, ttl+time.Second, pollInterval)
 	require.NoError(t, holder.Release(t.Context()))
 	require.NoError(t, <-outcome)
 }
@@ -148,7 +148,7 @@ func TestNoLeaseIsLeftAndLocksWorkAfterARestart(t *testing.T) {
 	require.Eventually(t, func() bool {
 		reply, err := b.client.Leases(t.Context())
 		return err == nil && len(reply.Leases) == 0
-	}, patience, glance)
+	}, patience, pollInterval)
 	take(t, b, t.Name())
 }
 
@@ -192,11 +192,11 @@ func TestALockOutlivesTheLeader(t *testing.T) {
 	leader := list.Members[slices.IndexFunc(list.Members, func(m *etcdserverpb.Member) bool { return m.ID == status.Leader })]
 	require.NoError(t, members[slices.Index(peers, leader.PeerURLs[0])].Kill())
 
-	require.Eventually(t, func() bool { return holder.Renew(t.Context()) == nil }, patience, glance)
+	require.Eventually(t, func() bool { return holder.Renew(t.Context()) == nil }, patience, pollInterval)
 	require.Eventually(t, func() bool {
 		_, err := b.TryAcquire(t.Context(), t.Name())
 		return errors.Is(err, lock.ErrHeld)
-	}, patience, glance)
+	}, patience, pollInterval)
 	require.NoError(t, holder.Release(t.Context()))
 	require.Greater(t, take(t, b, t.Name()).revision, holder.revision)
 }

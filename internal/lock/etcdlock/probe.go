@@ -17,7 +17,7 @@ func (b *Backend) Ping(ctx context.Context) error {
 	return b.link.Probe(ctx, func(ctx context.Context) error {
 		_, err := c.join(ctx, false)
 		if err == nil {
-			_, err = c.renewAndLook(ctx)
+			_, err = c.renewAndFindAhead(ctx)
 		}
 		if err == nil {
 			err = c.revoke(ctx)

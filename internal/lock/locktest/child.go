@@ -20,34 +20,34 @@ import (
 	"github.com/seckill/seckill/internal/lock"
 )
 
-// childVariable holds a child's orders. The child is the test binary again. It
+// childVariable holds a childConfig as JSON. The child is the test binary again. It
 // reads one command a line, answers on descriptor 3, and ends with its input.
 const childVariable = "LOCKTEST_CHILD"
 
-type orders struct {
+type childConfig struct {
 	Site Site
 	TTL  time.Duration
 }
 
-type servant struct {
+type childProcess struct {
 	locker *lock.Locker
 	held   *lock.Lock
 }
 
 func serveAsChild(t *testing.T, subject Subject, encoded string) {
 	t.Helper()
-	var o orders
+	var o childConfig
 	require.NoError(t, json.Unmarshal([]byte(encoded), &o))
 	backend, err := subject.Open(o.Site, o.TTL, slog.Default())
 	require.NoError(t, err)
 	defer func() { require.NoError(t, backend.Close()) }()
 	require.NoError(t, awaitPing(bounded(t), backend))
 
-	s := servant{locker: lock.New(backend, lock.Options{TTL: o.TTL, MaxHold: time.Hour})}
+	s := childProcess{locker: lock.New(backend, lock.Options{TTL: o.TTL, MaxHold: time.Hour})}
 	replies := os.NewFile(3, "replies")
 	for commands := bufio.NewScanner(os.Stdin); commands.Scan(); {
 		reply := "ok"
-		if err := s.obey(t.Context(), strings.SplitN(commands.Text(), " ", 3)); err != nil {
+		if err := s.runCommand(t.Context(), strings.SplitN(commands.Text(), " ", 3)); err != nil {
 			reply = strings.ReplaceAll(err.Error(), "\n", "; ")
 		}
 		_, err := fmt.Fprintln(replies, reply)
@@ -55,7 +55,7 @@ func serveAsChild(t *testing.T, subject Subject, encoded string) {
 	}
 }
 
-func (s *servant) obey(ctx context.Context, words []string) (err error) {
+func (s *childProcess) runCommand(ctx context.Context, words []string) (err error) {
 	switch words[0] {
 	case "ready":
 		return nil
@@ -78,7 +78,7 @@ func (s *servant) obey(ctx context.Context, words []string) (err error) {
 const increments = 25
 
 // count adds to the number in a file, in a way that only a lock makes safe.
-func (s *servant) count(ctx context.Context, name, path string) error {
+func (s *childProcess) count(ctx context.Context, name, path string) error {
 	increment := func() error {
 		text, err := os.ReadFile(path)
 		if err != nil {
@@ -103,14 +103,14 @@ func (s *servant) count(ctx context.Context, name, path string) error {
 	return nil
 }
 
-func (s *servant) churn(ctx context.Context) error {
+func (s *childProcess) churn(ctx context.Context) error {
 	// A pool keeps a goroutine for each connection that a crowd has opened.
 	const pooled = 40
 	before := runtime.NumGoroutine()
 	if err := churn(ctx, s.locker, distinctNames); err != nil {
 		return err
 	}
-	for end := time.Now().Add(patience); runtime.NumGoroutine() > before+pooled; time.Sleep(glance) {
+	for end := time.Now().Add(patience); runtime.NumGoroutine() > before+pooled; time.Sleep(pollInterval) {
 		if time.Now().After(end) {
 			return fmt.Errorf("%d goroutines became %d", before, runtime.NumGoroutine())
 		}
@@ -122,7 +122,7 @@ func (s *servant) churn(ctx context.Context) error {
 }
 
 // waitQuietly measures processor time, which a busy machine does not add to.
-func (s *servant) waitQuietly(ctx context.Context) error {
+func (s *childProcess) waitQuietly(ctx context.Context) error {
 	const wait, allowed = 4 * time.Second, 200 * time.Millisecond
 	name := newName()
 	held, err := s.locker.Lock(ctx, name)

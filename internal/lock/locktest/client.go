@@ -59,7 +59,7 @@ func awaitPing(ctx context.Context, b lock.Backend) error {
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		time.Sleep(glance)
+		time.Sleep(pollInterval)
 	}
 }
 
@@ -69,7 +69,7 @@ func (c *client) take(t *testing.T, name string) *lock.Lock {
 	ctx := bounded(t)
 	held, err := c.Lock(ctx, name)
 	for errors.Is(err, lock.ErrUnavailable) && ctx.Err() == nil { // it may be reconnecting
-		time.Sleep(glance)
+		time.Sleep(pollInterval)
 		held, err = c.Lock(ctx, name)
 	}
 	require.NoError(t, err, "taking %q", name)
@@ -86,7 +86,7 @@ func (c *client) requireRefused(t *testing.T, name string) {
 // requireKept checks for a whole period that held stays held and rival is refused.
 func requireKept(t *testing.T, held *lock.Lock, rival *client, name string, period time.Duration) {
 	t.Helper()
-	for end := time.Now().Add(period); time.Now().Before(end); time.Sleep(10 * glance) {
+	for end := time.Now().Add(period); time.Now().Before(end); time.Sleep(10 * pollInterval) {
 		rival.requireRefused(t, name)
 		require.NoError(t, context.Cause(held.Context()))
 	}
@@ -102,7 +102,7 @@ func (c *client) requireLoss(t *testing.T, held *lock.Lock, name string, within 
 	}
 	require.ErrorIs(t, context.Cause(held.Context()), lock.ErrLost)
 	require.ErrorIs(t, held.Unlock(), lock.ErrLost)
-	require.Eventually(t, func() bool { return c.losses.Load() == 1 }, patience, glance)
+	require.Eventually(t, func() bool { return c.losses.Load() == 1 }, patience, pollInterval)
 	require.Contains(t, c.log.String(), `msg="lock lost" key=`+name+" owner="+held.Owner()+" held=")
 }
 

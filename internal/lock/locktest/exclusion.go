@@ -139,13 +139,13 @@ func (s *suite) distinctErrors(t *testing.T) {
 	b.requireRefused(t, name)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	defer time.AfterFunc(5*glance, cancel).Stop()
+	defer time.AfterFunc(5*pollInterval, cancel).Stop()
 	_, err := b.Lock(ctx, name)
 	requireOnly(t, err, context.Canceled)
 	_, err = b.TryLock(ctx, newName())
 	requireOnly(t, err, context.Canceled)
 
-	ctx, cancel = context.WithTimeout(t.Context(), 5*glance)
+	ctx, cancel = context.WithTimeout(t.Context(), 5*pollInterval)
 	defer cancel()
 	_, err = b.Lock(ctx, name)
 	requireOnly(t, err, context.DeadlineExceeded)
@@ -170,7 +170,7 @@ func (s *suite) givingUp(t *testing.T) {
 
 	name := newName()
 	held := b.take(t, name)
-	ctx, cancel := context.WithTimeout(t.Context(), 10*glance)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*pollInterval)
 	defer cancel()
 	_, err := a.Lock(ctx, name)
 	requireOnly(t, err, context.DeadlineExceeded)
@@ -190,7 +190,7 @@ func (s *suite) awaitRecords(t *testing.T, want int) {
 	t.Helper()
 	got := s.records(t)
 	for end := time.Now().Add(patience); got != want && time.Now().Before(end); got = s.records(t) {
-		time.Sleep(glance)
+		time.Sleep(pollInterval)
 	}
 	require.Equal(t, want, got, "keys, nodes or rows")
 }

@@ -48,7 +48,7 @@ func (s *suite) lateRelease(t *testing.T) {
 	require.NoError(t, err)
 
 	next := b.take(t, name)
-	require.GreaterOrEqual(t, time.Since(asked), shortTTL-glance, "the lease ended early")
+	require.GreaterOrEqual(t, time.Since(asked), shortTTL-pollInterval, "the lease ended early")
 	requireOnly(t, old.Renew(bounded(t)), lock.ErrLost)
 	requireOnly(t, old.Release(bounded(t)), lock.ErrLost)
 	a.requireRefused(t, name)
@@ -69,7 +69,7 @@ func (s *suite) releaseRacesRenewal(t *testing.T) {
 	context.AfterFunc(held.Context(), func() { close(gate.proceed) }) // once Unlock has begun
 	require.NoError(t, held.Unlock())
 
-	for end := time.Now().Add(shortTTL / 2); time.Now().Before(end); time.Sleep(10 * glance) {
+	for end := time.Now().Add(shortTTL / 2); time.Now().Before(end); time.Sleep(10 * pollInterval) {
 		require.NoError(t, b.take(t, name).Unlock())
 		require.Empty(t, gate.renewing, "a released lock was renewed")
 	}

@@ -25,8 +25,8 @@ const (
 	// patience bounds the wait for something that must happen.
 	patience = 20 * time.Second
 	// lateness is what a busy machine may add to a promised time.
-	lateness = 3 * time.Second
-	glance   = 20 * time.Millisecond
+	lateness     = 3 * time.Second
+	pollInterval = 20 * time.Millisecond
 )
 
 // A Site says where a back end's servers are.
@@ -83,8 +83,8 @@ type check struct {
 // so that test must leave the starting of servers to Setup.
 func Run(t *testing.T, subject Subject) {
 	t.Helper()
-	if orders := os.Getenv(childVariable); orders != "" {
-		serveAsChild(t, subject, orders)
+	if config := os.Getenv(childVariable); config != "" {
+		serveAsChild(t, subject, config)
 		return
 	}
 	s := &suite{Subject: subject, site: subject.Setup(t), test: t.Name()}
@@ -112,7 +112,7 @@ func Run(t *testing.T, subject Subject) {
 		{"held, cancelled and timed out are told apart", true, s.distinctErrors},
 		{"a repeated release spares the next holder", true, s.repeatedRelease},
 		{"a release beats the first renewal", true, s.releaseRacesRenewal},
-		{"giving up leaves no orphan", true, s.givingUp},
+		{"giving up leaves no claim", true, s.givingUp},
 		{"a long wait is no busy loop", true, s.quietWait},
 		{"processes exclude each other", remote, s.processesExclude},
 		{"a killed holder is cleared", remote, s.killedHolder},
@@ -120,8 +120,8 @@ func Run(t *testing.T, subject Subject) {
 		{"a late release spares the next holder", remote, s.lateRelease},
 		{"a dead server is an outage", remote, s.serverDown},
 		{"a silent server is an outage", remote, s.serverSilent},
-		{"a lost reply leaves no orphan", remote, s.lostReply},
-		{"giving up on a slow reply leaves no orphan", remote, s.givingUpInFlight},
+		{"a lost reply leaves no claim", remote, s.lostReply},
+		{"giving up on a slow reply leaves no claim", remote, s.givingUpInFlight},
 		{"a cut loses the lock and the next is renewed", remote, s.networkCut},
 		{"a waiter that was cut off is not told it holds", remote, s.waiterCutOff},
 	} {

@@ -75,7 +75,7 @@ type child struct {
 
 func (s *suite) startChild(t *testing.T, ttl time.Duration) *child {
 	t.Helper()
-	encoded, err := json.Marshal(orders{s.site, ttl})
+	encoded, err := json.Marshal(childConfig{s.site, ttl})
 	require.NoError(t, err)
 	self, err := os.Executable()
 	require.NoError(t, err)

@@ -24,7 +24,7 @@ import (
 
 const (
 	maxConns = 32
-	width    = maxConns/2 - 1 // the link's two queues, with room for pings
+	maxCalls = maxConns/2 - 1 // the link's two queues, with room for pings
 	maxTries = 8              // of a statement that keeps losing races
 
 	// No promise rests on a lock, so it need not pay for a check at each statement.
@@ -71,7 +71,7 @@ func open(dsn, table string, ttl time.Duration, logger *slog.Logger) (*database,
 		_, err := pool.ExecContext(ctx, "SELECT 1 FROM "+table+" LIMIT 0")
 		return err
 	}
-	return &database{ttl: ttl, pool: pool, link: remote.NewLink(ping, width, logger)}, nil
+	return &database{ttl: ttl, pool: pool, link: remote.NewLink(ping, maxCalls, logger)}, nil
 }
 
 // Close closes the pool. Leases that are still held expire.
@@ -89,7 +89,7 @@ type execer interface {
 // for a name that has just been deleted deadlock as a matter of course.
 func exec(ctx context.Context, db execer, statement string, args ...any) (result sql.Result, err error) {
 	for range maxTries {
-		if result, err = db.ExecContext(ctx, statement, args...); !is(err, deadlock) {
+		if result, err = db.ExecContext(ctx, statement, args...); !hasErrorNumber(err, deadlock) {
 			break
 		}
 	}
@@ -108,8 +108,8 @@ func (d *database) change(ctx context.Context, ifNone error, statement string, a
 	return ifNone
 }
 
-// is reports whether err is a MySQL error with one of these numbers.
-func is(err error, numbers ...uint16) bool {
+// hasErrorNumber reports whether err is a MySQL error with one of these numbers.
+func hasErrorNumber(err error, numbers ...uint16) bool {
 	failure, ok := errors.AsType[*mysql.MySQLError](err)
 	return ok && slices.Contains(numbers, failure.Number)
 }

@@ -33,7 +33,7 @@ func (t *table) TryAcquire(ctx context.Context, name string) (lock.Lease, error)
 	}
 	l := &lease{table: t, key: key, owner: rand.Text()}
 	mayHold := false
-	err = t.link.Enter(ctx, func(ctx context.Context) error {
+	err = t.link.Claim(ctx, func(ctx context.Context) error {
 		err := t.take(ctx, l.key, l.owner)
 		mayHold = !errors.Is(err, lock.ErrHeld) // a statement can commit and its reply be lost
 		return err
@@ -79,7 +79,7 @@ func (l *lease) Renew(ctx context.Context) error { return l.table.link.Do(ctx, l
 
 func (l *lease) Release(ctx context.Context) error {
 	err := l.table.link.Do(ctx, l.free)
-	if !remote.Settled(err) {
+	if !remote.IsRemoved(err) {
 		l.table.link.CleanUp(l.free, nil)
 	}
 	return err

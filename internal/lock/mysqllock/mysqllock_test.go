@@ -24,9 +24,9 @@ import (
 )
 
 const (
-	longTTL  = 50 * time.Second // outlasts patience
-	patience = 20 * time.Second
-	glance   = 20 * time.Millisecond
+	longTTL      = 50 * time.Second // outlasts patience
+	patience     = 20 * time.Second
+	pollInterval = 20 * time.Millisecond
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -150,7 +150,7 @@ func TestADeadHoldersRowIsSweptAndALiveOnesIsNot(t *testing.T) {
 		require.Eventually(t, func() bool {
 			n, err := k.count(t.Context(), db)
 			return err == nil && n == 1
-		}, patience, glance)
+		}, patience, pollInterval)
 		require.NoError(t, live.Renew(t.Context()))
 		_, err := hasty.TryAcquire(t.Context(), "live")
 		require.ErrorIs(t, err, lock.ErrHeld)
@@ -235,7 +235,7 @@ func TestAFullRowPoolMakesCallersWaitAndStillServesHolders(t *testing.T) {
 	for i := range RowCapacity {
 		last = take(t, b, fmt.Sprint(i))
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 5*glance)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*pollInterval)
 	defer cancel()
 	_, err := b.TryAcquire(ctx, "one more")
 	require.Equal(t, context.DeadlineExceeded, err)
@@ -254,7 +254,7 @@ func TestARivalsInsertDoesNotWaitForTheRowsHolder(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	_, err := db.ExecContext(ctx, "INSERT INTO lock_row (name, created_at) VALUES ('name', UTC_TIMESTAMP())")
-	require.True(t, is(err, duplicateKey), err)
+	require.True(t, hasErrorNumber(err, duplicateKey), err)
 }
 
 func TestFaultsOfSetUpAreNamed(t *testing.T) {

@@ -57,7 +57,7 @@ func (o *Optimistic) compareAndSet(ctx context.Context, name []byte, owner strin
 func (o *Optimistic) insertFirst(ctx context.Context, name []byte, owner string) error {
 	_, err := exec(ctx, o.pool, "INSERT INTO lock_optimistic (name, owner, version, expires_at) VALUES (?, ?, 1, "+afterTTL+")",
 		name, owner, o.ttl.Microseconds())
-	if is(err, duplicateKey, deadlock) {
+	if hasErrorNumber(err, duplicateKey, deadlock) {
 		return lock.ErrHeld
 	}
 	return err

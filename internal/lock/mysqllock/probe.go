@@ -27,7 +27,7 @@ func (t *table) Ping(ctx context.Context) error {
 	}, func() {})
 }
 
-// Ping takes and releases a lock whose name nobody else has. It needs no seat.
+// Ping takes and releases a lock whose name nobody else has. It needs no connection slot.
 func (r *Row) Ping(ctx context.Context) error {
 	return r.link.Probe(ctx, func(ctx context.Context) error {
 		tx := rowTx{database: r.database}

@@ -19,7 +19,7 @@ const RowCapacity = maxConns - 4
 // transaction that stays open for as long as the lock is held.
 type Row struct {
 	*database
-	seats chan struct{} // one is taken for each connection that a lease keeps
+	connSlots chan struct{} // one is taken for each connection that a lease keeps
 }
 
 // NewRow returns a back end on the table lock_row.
@@ -28,7 +28,7 @@ func NewRow(dsn string, ttl time.Duration, logger *slog.Logger) (*Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Row{database: db, seats: make(chan struct{}, RowCapacity)}
+	r := &Row{database: db, connSlots: make(chan struct{}, RowCapacity)}
 	db.link.Every(sweepInterval, "delete abandoned rows", r.sweep)
 	return r, nil
 }
@@ -39,11 +39,11 @@ func (r *Row) TryAcquire(ctx context.Context, name string) (lock.Lease, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.link.Take(ctx, r.seats); err != nil {
+	if err := r.link.WaitForSlot(ctx, r.connSlots); err != nil {
 		return nil, err
 	}
 	l := newRowLease(r)
-	if err := r.link.Enter(ctx, func(ctx context.Context) error { return l.take(ctx, key) }, l.end); err != nil {
+	if err := r.link.Claim(ctx, func(ctx context.Context) error { return l.take(ctx, key) }, l.end); err != nil {
 		return nil, err
 	}
 	l.expiry = time.AfterFunc(r.ttl, l.end)
@@ -63,7 +63,7 @@ func (t *rowTx) lockName(ctx context.Context, name []byte) error {
 		if err == nil {
 			err = t.lockRow(ctx, id)
 		}
-		if !errors.Is(err, sql.ErrNoRows) && !is(err, duplicateKey, deadlock) {
+		if !errors.Is(err, sql.ErrNoRows) && !hasErrorNumber(err, duplicateKey, deadlock) {
 			return err
 		}
 	}
@@ -88,7 +88,7 @@ func (t *rowTx) findOrCreate(ctx context.Context, name []byte) (id int64, err er
 // unlocked, so a rival's INSERT fails at once and does not wait for the holder.
 // It returns sql.ErrNoRows if the last holder has just deleted the row.
 func (t *rowTx) lockRow(ctx context.Context, id int64) error {
-	if err := t.begin(ctx, remote.Seconds(t.ttl)); err != nil {
+	if err := t.begin(ctx, remote.CeilSeconds(t.ttl)); err != nil {
 		return err
 	}
 	err := t.conn.QueryRowContext(ctx, "SELECT id FROM lock_row WHERE id = ? FOR UPDATE NOWAIT", id).Scan(&t.id)
@@ -98,7 +98,7 @@ func (t *rowTx) lockRow(ctx context.Context, id int64) error {
 	if err := t.finish(ctx, "ROLLBACK"); err != nil {
 		return err
 	}
-	if is(err, lockNoWait, lockWaitTimeout) {
+	if hasErrorNumber(err, lockNoWait, lockWaitTimeout) {
 		return lock.ErrHeld
 	}
 	return err
@@ -107,7 +107,7 @@ func (t *rowTx) lockRow(ctx context.Context, id int64) error {
 // unlock deletes the row, so that none is left for each name, and commits.
 func (t *rowTx) unlock(ctx context.Context) error {
 	// A deadlock rolls back, which unlocks as well. The row is then swept.
-	if _, err := t.conn.ExecContext(ctx, "DELETE FROM lock_row WHERE id = ?", t.id); err != nil && !is(err, deadlock) {
+	if _, err := t.conn.ExecContext(ctx, "DELETE FROM lock_row WHERE id = ?", t.id); err != nil && !hasErrorNumber(err, deadlock) {
 		return err
 	}
 	return t.finish(ctx, "COMMIT")

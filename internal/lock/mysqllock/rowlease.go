@@ -64,12 +64,12 @@ func (t *rowTx) disconnect() {
 	t.conn = nil
 }
 
-// A rowLease owns a seat and a rowTx until end is called.
+// A rowLease owns a connection slot and a rowTx until end is called.
 type rowLease struct {
 	row    *Row
 	owner  string
 	fence  fence
-	expiry *time.Timer // takes back the seat of a lease that is not renewed
+	expiry *time.Timer // takes back the connection slot of a lease that is not renewed
 	end    func()
 
 	life context.Context // ends a statement that end would have to wait for
@@ -85,7 +85,7 @@ func newRowLease(r *Row) *rowLease {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.tx.disconnect()
-		<-r.seats
+		<-r.connSlots
 	})
 	return l
 }

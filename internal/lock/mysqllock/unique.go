@@ -26,7 +26,7 @@ func NewUnique(dsn string, ttl time.Duration, logger *slog.Logger) (*Unique, err
 }
 
 func (u *Unique) insertOrReclaim(ctx context.Context, name []byte, owner string) error {
-	if err := u.insert(ctx, name, owner); !is(err, duplicateKey, deadlock) {
+	if err := u.insert(ctx, name, owner); !hasErrorNumber(err, duplicateKey, deadlock) {
 		return err
 	}
 	// The row may be a dead holder's. The condition spares a live one, even one
@@ -35,7 +35,7 @@ func (u *Unique) insertOrReclaim(ctx context.Context, name []byte, owner string)
 	if err == nil {
 		err = u.insert(ctx, name, owner)
 	}
-	if is(err, duplicateKey, deadlock) {
+	if hasErrorNumber(err, duplicateKey, deadlock) {
 		return lock.ErrHeld
 	}
 	return err

@@ -28,10 +28,10 @@ func (n *node) doInCluster(ctx context.Context, cluster *redis.ClusterClient, ke
 	if !isRedirect(err) || n.replicas > 0 && cmd.durability == confirmed {
 		return err
 	}
-	return follow(ctx, cluster, cmd)
+	return followRedirect(ctx, cluster, cmd)
 }
 
-func follow(ctx context.Context, cluster *redis.ClusterClient, cmd redis.Cmder) error {
+func followRedirect(ctx context.Context, cluster *redis.ClusterClient, cmd redis.Cmder) error {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	cmd.SetErr(nil)

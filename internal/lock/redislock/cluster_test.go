@@ -131,8 +131,8 @@ func TestAClusterFailoverKeepsAConfirmedLock(t *testing.T) {
 	require.Eventually(t, func() bool {
 		_, err := b.TryAcquire(t.Context(), name)
 		return errors.Is(err, lock.ErrHeld)
-	}, patience, glance)
-	_ = confirmed.Release(t.Context()) // if that client is still finding the primary, its janitor does it
+	}, patience, pollInterval)
+	_ = confirmed.Release(t.Context()) // if that client is still finding the primary, its retrier does it
 	awaitKeys(t, 0, replica)
 	reacquire(t, b, name)
 }

@@ -10,23 +10,23 @@ import (
 	"time"
 )
 
-// A server is silent after replyTimeout and then secondLook without a word.
+// A server is silent after replyTimeout and then timeoutGrace without a word.
 const (
 	replyTimeout = 900 * time.Millisecond
-	secondLook   = 100 * time.Millisecond
+	timeoutGrace = 100 * time.Millisecond
 )
 
 // dialer returns go-redis's way of connecting, with TLS if config is not nil.
 func dialer(config *tls.Config) func(context.Context, string, string) (net.Conn, error) {
 	return func(ctx context.Context, network, addr string) (net.Conn, error) {
-		ctx, cancel := context.WithTimeout(ctx, replyTimeout+secondLook)
+		ctx, cancel := context.WithTimeout(ctx, replyTimeout+timeoutGrace)
 		defer cancel()
 		conn, err := new(net.Dialer).DialContext(ctx, network, addr)
 		if err != nil {
 			return nil, err
 		}
 		if tcp, ok := conn.(*net.TCPConn); ok {
-			conn = patientConn{tcp}
+			conn = graceConn{tcp}
 		}
 		if config == nil {
 			return conn, nil
@@ -51,22 +51,22 @@ func configFor(config *tls.Config, addr string) *tls.Config {
 	return config
 }
 
-// A patientConn looks once more before it reports a timeout. Go fails a read past
+// A graceConn looks once more before it reports a timeout. Go fails a read past
 // its deadline even when the reply is there, so a process that is starved or
 // paused would otherwise blame Redis for its own lateness.
-type patientConn struct{ *net.TCPConn }
+type graceConn struct{ *net.TCPConn }
 
-func (c patientConn) Read(p []byte) (int, error) {
+func (c graceConn) Read(p []byte) (int, error) {
 	n, err := c.TCPConn.Read(p)
-	if !errors.Is(err, os.ErrDeadlineExceeded) || c.SetReadDeadline(time.Now().Add(secondLook)) != nil {
+	if !errors.Is(err, os.ErrDeadlineExceeded) || c.SetReadDeadline(time.Now().Add(timeoutGrace)) != nil {
 		return n, err
 	}
 	return c.TCPConn.Read(p)
 }
 
-func (c patientConn) Write(p []byte) (int, error) {
+func (c graceConn) Write(p []byte) (int, error) {
 	n, err := c.TCPConn.Write(p)
-	if !errors.Is(err, os.ErrDeadlineExceeded) || c.SetWriteDeadline(time.Now().Add(secondLook)) != nil {
+	if !errors.Is(err, os.ErrDeadlineExceeded) || c.SetWriteDeadline(time.Now().Add(timeoutGrace)) != nil {
 		return n, err
 	}
 	more, err := c.TCPConn.Write(p[n:])

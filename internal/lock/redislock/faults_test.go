@@ -114,7 +114,7 @@ func TestACallersDeadlineIsKeptWhileTheServerHangs(t *testing.T) {
 	lease := acquire(t, b, "a")
 	require.NoError(t, server.Pause())
 
-	ctx, cancel := context.WithTimeout(t.Context(), glance)
+	ctx, cancel := context.WithTimeout(t.Context(), pollInterval)
 	defer cancel()
 	require.ErrorIs(t, lease.Renew(ctx), context.DeadlineExceeded)
 	require.NoError(t, server.Resume())

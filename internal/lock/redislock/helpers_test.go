@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	longTTL  = 10 * time.Minute // a key that goes was deleted
-	patience = 20 * time.Second
-	glance   = 20 * time.Millisecond
+	longTTL      = 10 * time.Minute // a key that goes was deleted
+	patience     = 20 * time.Second
+	pollInterval = 20 * time.Millisecond
 	// recovery is the time that orders are given to resume after a fault.
 	recovery = 5 * time.Second
 	password = `s3cr3t p@ss/"#`
@@ -68,7 +68,7 @@ func reacquire(t *testing.T, b lock.Backend, name string) (lease lock.Lease) {
 		var err error
 		lease, err = b.TryAcquire(t.Context(), name)
 		assert.NoError(c, err)
-	}, recovery, glance)
+	}, recovery, pollInterval)
 	return lease
 }
 
@@ -84,7 +84,7 @@ func requireOutage(t *testing.T, b lock.Backend, name string) error {
 // server's counts of commands start again just before.
 func loseReply(t *testing.T, server *testenv.Redis, wire *faultnet.Tripwire, fate faultnet.Fate, b lock.Backend, name string) {
 	t.Helper()
-	require.Eventually(t, func() bool { return b.Ping(t.Context()) == nil }, patience, glance)
+	require.Eventually(t, func() bool { return b.Ping(t.Context()) == nil }, patience, pollInterval)
 	do(t, server, "CONFIG", "RESETSTAT")
 	fired := wire.Arm(faultnet.RedisCommand("set"), fate)
 	err := requireOutage(t, b, name)
@@ -117,7 +117,7 @@ func awaitReply(t *testing.T, server *testenv.Redis, want string, command ...any
 		reply, err := server.Do(t.Context(), command...)
 		assert.NoError(c, err)
 		assert.Contains(c, reply, want)
-	}, patience, glance)
+	}, patience, pollInterval)
 }
 
 // awaitKeys waits until every server has that many locks.
@@ -129,7 +129,7 @@ func awaitKeys(t *testing.T, want int, servers ...*testenv.Redis) {
 			keys, err := client.Keys(t.Context(), redislock.KeyPrefix+"*").Result()
 			assert.NoError(c, err)
 			assert.Len(c, keys, want)
-		}, patience, glance)
+		}, patience, pollInterval)
 		require.NoError(t, client.Close())
 	}
 }

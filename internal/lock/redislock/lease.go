@@ -22,23 +22,23 @@ type lease struct {
 func (b *Backend) acquire(ctx context.Context, key string) (*lease, error) {
 	if len(b.nodes) > 1 {
 		var returned func() bool
-		ctx, returned = whileWaiting(ctx)
+		ctx, returned = cancelUntilReturn(ctx)
 		defer returned()
 	}
 	pools := make([]redsyncredis.Pool, len(b.nodes))
 	for i, n := range b.nodes {
-		pools[i] = newClaim(ctx, n)
+		pools[i] = newOrderedPool(ctx, n)
 	}
 	mutex := redsync.New(pools...).NewMutex(key, b.settings...)
-	if err := mutex.TryLock(); err != nil { // the claims have ctx
+	if err := mutex.TryLock(); err != nil { // the pools have ctx
 		return nil, err
 	}
 	return &lease{backend: b, mutex: mutex}, nil
 }
 
-// whileWaiting returns a context that ends with ctx only until returned is called.
+// cancelUntilReturn returns a context that ends with ctx only until returned is called.
 // We return on a majority, and the slower nodes must still get their command.
-func whileWaiting(ctx context.Context) (_ context.Context, returned func() bool) {
+func cancelUntilReturn(ctx context.Context) (_ context.Context, returned func() bool) {
 	waiting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	return waiting, context.AfterFunc(ctx, cancel)
 }
@@ -46,27 +46,27 @@ func whileWaiting(ctx context.Context) (_ context.Context, returned func() bool)
 func (l *lease) Owner() string { return l.mutex.Value() }
 
 func (l *lease) Renew(ctx context.Context) error {
-	waiting, returned := whileWaiting(ctx)
+	waiting, returned := cancelUntilReturn(ctx)
 	defer returned()
 	ok, err := l.mutex.ExtendContext(renewalContext{waiting})
 	if !ok && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return l.verdict(ok, err)
+	return l.outcome(ok, err)
 }
 
 // Release cannot be cancelled, which would leave the key to its TTL. The nodes
 // bound its time.
 func (l *lease) Release(context.Context) error {
-	return l.verdict(l.mutex.Unlock())
+	return l.outcome(l.mutex.Unlock())
 }
 
-// verdict calls the lease lost only if no majority can still have it.
-func (l *lease) verdict(ok bool, err error) error {
+// outcome calls the lease lost only if no majority can still have it.
+func (l *lease) outcome(ok bool, err error) error {
 	switch {
 	case ok:
 		return nil
-	case count(err).refused > l.backend.spare():
+	case countVotes(err).refused > l.backend.toleratedFailures():
 		return lock.ErrLost
 	default:
 		return unavailable(err)
@@ -76,10 +76,10 @@ func (l *lease) verdict(ok bool, err error) error {
 // votes are the nodes that did not say yes.
 type votes struct{ refused, failed int }
 
-// count reads redsync's error, which joins one error for each such node.
+// countVotes reads redsync's error, which joins one error for each such node.
 //
 //nolint:errorlint // It walks the tree itself, because errors.As stops at one match.
-func count(err error) (v votes) {
+func countVotes(err error) (v votes) {
 	switch e := err.(type) {
 	case *redsync.ErrTaken:
 		v.refused = len(e.Nodes)
@@ -89,7 +89,7 @@ func count(err error) (v votes) {
 		v.failed = 1
 	case interface{ Unwrap() []error }:
 		for _, part := range e.Unwrap() {
-			p := count(part)
+			p := countVotes(part)
 			v = votes{v.refused + p.refused, v.failed + p.failed}
 		}
 	default:

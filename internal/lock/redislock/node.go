@@ -48,18 +48,18 @@ type node struct {
 	client    redis.UniversalClient
 	replicas  int
 	pipelines *batch.Group[*redis.Client, command, struct{}]
-	janitor   *janitor
+	retrier   *retrier
 }
 
 func newNode(d deployment, opts Options) *node {
 	n := &node{name: d.name, client: d.connect(), replicas: opts.Replicas}
 	n.pipelines = batch.New(pipelineLimits, n.send)
-	n.janitor = startJanitor(n, opts)
+	n.retrier = startRetrier(n, opts)
 	return n
 }
 
 func (n *node) close() error {
-	n.janitor.stop()
+	n.retrier.stop()
 	n.pipelines.Close()
 	return n.client.Close()
 }
@@ -91,7 +91,7 @@ func (n *node) eval(ctx context.Context, d durability, script *redsyncredis.Scri
 }
 
 func (n *node) enqueue(ctx context.Context, primary *redis.Client, cmd command) error {
-	if n.janitor.isSilent(primary) {
+	if n.retrier.isSilent(primary) {
 		return errSilent
 	}
 	_, err := n.pipelines.Do(ctx, primary, cmd)
@@ -100,7 +100,7 @@ func (n *node) enqueue(ctx context.Context, primary *redis.Client, cmd command) 
 
 // send runs one pipeline.
 func (n *node) send(ctx context.Context, primary *redis.Client, cmds []command) []batch.Result[struct{}] {
-	if n.janitor.isSilent(primary) {
+	if n.retrier.isSilent(primary) {
 		return batch.Fail[struct{}](len(cmds), errSilent) // queued behind the pipeline that found out
 	}
 	queued := make([]redis.Cmder, len(cmds), len(cmds)+1)
@@ -119,21 +119,21 @@ func (n *node) send(ctx context.Context, primary *redis.Client, cmds []command) 
 		return batch.Fail[struct{}](len(cmds), fmt.Errorf("%w: %w", errNotSent, err))
 	}
 	if _, err := pipe.Exec(ctx); isTimeout(err) {
-		n.janitor.markSilent(primary, err)
+		n.retrier.markSilent(primary, err)
 	}
 
-	shortfall := n.shortfall(wait)
+	replicaError := n.replicaError(wait)
 	results := make([]batch.Result[struct{}], len(cmds))
 	for i, cmd := range cmds {
 		if results[i].Err = cmd.Err(); cmd.Err() == nil && cmd.durability == confirmed {
-			results[i].Err = shortfall
+			results[i].Err = replicaError
 		}
 	}
 	return results
 }
 
-// shortfall is nil if there was no WAIT, or if enough replicas answered it.
-func (n *node) shortfall(wait *redis.IntCmd) error {
+// replicaError is nil if there was no WAIT, or if enough replicas answered it.
+func (n *node) replicaError(wait *redis.IntCmd) error {
 	switch {
 	case wait == nil || wait.Val() >= int64(n.replicas):
 		return nil

@@ -44,14 +44,14 @@ func (b *Backend) Ping(ctx context.Context) error {
 		}()
 	}
 	var failures []error
-	for passed := 0; passed < len(b.nodes)-b.spare(); {
+	for passed := 0; passed < len(b.nodes)-b.toleratedFailures(); {
 		select {
 		case <-ctx.Done():
 			return lock.Unavailable("Redis does not answer", errors.Join(append(failures, ctx.Err())...))
 		case err := <-replies:
 			if err == nil {
 				passed++
-			} else if failures = append(failures, err); len(failures) > b.spare() {
+			} else if failures = append(failures, err); len(failures) > b.toleratedFailures() {
 				return lock.Unavailable(b.summary(failures), errors.Join(failures...))
 			}
 		}
@@ -66,7 +66,7 @@ func (b *Backend) probe(ctx context.Context, n *node) error {
 
 	cluster, ok := n.client.(*redis.ClusterClient)
 	if !ok {
-		if err := b.tryOut(ctx, n, key(0)); err != nil {
+		if err := b.lockRenewUnlock(ctx, n, key(0)); err != nil {
 			return err
 		}
 		// One node of a Cluster grants some names, and redirects the rest.
@@ -84,16 +84,16 @@ func (b *Backend) probe(ctx context.Context, n *node) error {
 		}
 		if !tried[primary] {
 			tried[primary] = true
-			calls.Go(func() error { return b.tryOut(ctx, n, key(tag)) })
+			calls.Go(func() error { return b.lockRenewUnlock(ctx, n, key(tag)) })
 		}
 	}
 	return calls.Wait()
 }
 
-// tryOut sends one node the very commands and scripts of a lock's life.
-func (b *Backend) tryOut(ctx context.Context, n *node, key string) error {
+// lockRenewUnlock sends one node the very commands and scripts of a lock's life.
+func (b *Backend) lockRenewUnlock(ctx context.Context, n *node, key string) error {
 	settings := append(slices.Clip(b.settings), redsync.WithExpiry(probeLife))
-	mutex := redsync.New(newClaim(ctx, n)).NewMutex(key, settings...)
+	mutex := redsync.New(newOrderedPool(ctx, n)).NewMutex(key, settings...)
 	if err := mutex.TryLock(); err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func explain(err error) string {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return "Redis's certificate is not trusted"
 	}
-	if count(err).refused > 0 {
+	if countVotes(err).refused > 0 {
 		return "Redis lost a lock that it had just granted"
 	}
 	return "Redis does not answer"

@@ -5,9 +5,9 @@
 // [NewRedlock] needs a majority of independent ones. Waiters poll, so neither
 // serves them in order.
 //
-// redsync reaches Redis through a pool of ours (claim.go), which sends the commands
+// redsync reaches Redis through a pool of ours (pool.go), which sends the commands
 // of concurrent callers in shared pipelines (node.go) and never sends one twice.
-// Keys that a failure may have left behind are freed in the background (janitor.go).
+// Keys that a failure may have left behind are freed in the background (retrier.go).
 package redislock
 
 import (
@@ -30,12 +30,12 @@ import (
 const KeyPrefix = "seckill:lock:"
 
 const (
-	// staleTries bounds the grants thrown away for being older than the TTL by
+	// maxStaleGrants bounds the grants thrown away for being older than the TTL by
 	// the time that we saw them, as happens when this process stalls.
-	staleTries = 3
-	// maxAsking is how many acquisitions run at once. A lease's time starts when
+	maxStaleGrants = 3
+	// maxAcquisitions is how many acquisitions run at once. A lease's time starts when
 	// it is asked for, so the rest of a crowd waits before it asks.
-	maxAsking = 512
+	maxAcquisitions = 512
 )
 
 // Options configure a [Backend].
@@ -52,9 +52,9 @@ type Options struct {
 
 // A Backend grants a lease when a majority of its nodes do.
 type Backend struct {
-	nodes    []*node
-	settings []redsync.Option
-	asking   chan struct{} // a semaphore
+	nodes     []*node
+	settings  []redsync.Option
+	acquiring chan struct{} // a semaphore
 }
 
 // New returns a back end on the deployment at url. It does not connect yet.
@@ -100,16 +100,16 @@ func open(deployments []deployment, opts Options) (*Backend, error) {
 	case opts.Replicas < 0:
 		return nil, fmt.Errorf("the number of replicas is %d and cannot be negative", opts.Replicas)
 	}
-	if err := trust(deployments, opts.CAFile); err != nil {
+	if err := useCAFile(deployments, opts.CAFile); err != nil {
 		return nil, err
 	}
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	routeClientLog(opts.Logger)
 
-	b := &Backend{asking: make(chan struct{}, maxAsking), settings: []redsync.Option{
+	b := &Backend{acquiring: make(chan struct{}, maxAcquisitions), settings: []redsync.Option{
 		redsync.WithExpiry(opts.TTL),
 		redsync.WithGenValueFunc(newOwners()),
-		// Claims ignore redsync's timeout for a try, a fraction of the TTL that a
+		// Our pools ignore redsync's timeout for a try, a fraction of the TTL that a
 		// busy process can exceed with Redis in good health. Zero spares its timer.
 		redsync.WithTimeoutFactor(0),
 		// A majority's answer is enough, so that a slow node slows nobody.
@@ -135,12 +135,12 @@ func newOwners() func() (string, error) {
 // TryAcquire sets the name's key unless it exists.
 func (b *Backend) TryAcquire(ctx context.Context, name string) (lock.Lease, error) {
 	select {
-	case b.asking <- struct{}{}:
-		defer func() { <-b.asking }()
+	case b.acquiring <- struct{}{}:
+		defer func() { <-b.acquiring }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	for range staleTries {
+	for range maxStaleGrants {
 		l, err := b.acquire(ctx, KeyPrefix+name)
 		switch {
 		case err == nil && len(b.nodes) == 1:
@@ -151,8 +151,8 @@ func (b *Backend) TryAcquire(ctx context.Context, name string) (lock.Lease, erro
 			return nil, ctx.Err()
 		}
 		// Held, unless too few nodes answered for that to mean anything.
-		switch v := count(err); {
-		case v.failed > b.spare():
+		switch v := countVotes(err); {
+		case v.failed > b.toleratedFailures():
 			return nil, unavailable(err)
 		case v.refused > 0:
 			return nil, lock.ErrHeld
@@ -175,8 +175,8 @@ func (b *Backend) Close() error {
 	return errors.Join(errs...)
 }
 
-// spare is how many nodes a majority can do without.
-func (b *Backend) spare() int { return (len(b.nodes) - 1) / 2 }
+// toleratedFailures is how many nodes a majority can do without.
+func (b *Backend) toleratedFailures() int { return (len(b.nodes) - 1) / 2 }
 
 // unavailable keeps the cause's text and not its identity, so that a socket's
 // timeout cannot be taken for the caller's own deadline.

@@ -43,7 +43,7 @@ func TestRedlockOutlivesAMinorityButNotAMajority(t *testing.T) {
 
 	require.NoError(t, nodes[0].Restart(t.Context()))
 	require.NoError(t, nodes[1].Restart(t.Context()))
-	require.Eventually(t, func() bool { return errors.Is(lease.Renew(t.Context()), lock.ErrLost) }, recovery, glance)
+	require.Eventually(t, func() bool { return errors.Is(lease.Renew(t.Context()), lock.ErrLost) }, recovery, pollInterval)
 	reacquire(t, b, "b")
 }
 
@@ -60,10 +60,10 @@ func TestRedlockDoesNotWaitForAHungNode(t *testing.T) {
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		assert.NoError(t, errors.Join(together(20, lockAndUnlock(t.Context(), b))...))
 		assert.Contains(c, log.String(), "stopped answering")
-	}, patience, glance)
+	}, patience, pollInterval)
 
 	require.NoError(t, nodes[0].Resume())
-	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Contains(c, log.String(), "answers again") }, recovery, glance)
+	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Contains(c, log.String(), "answers again") }, recovery, pollInterval)
 	awaitKeys(t, 0, nodes...)
 }
 
@@ -80,7 +80,7 @@ func TestRedlockSetsAndFreesItsKeysOnASlowNode(t *testing.T) {
 		keys, err := slow.Do(t.Context(), "KEYS", "*")
 		assert.NoError(c, err)
 		assert.Equal(c, "["+redislock.KeyPrefix+"kept]", keys)
-	}, patience, glance)
+	}, patience, pollInterval)
 	assert.Positive(t, calls(t, slow, "del"))
 }
 

@@ -75,7 +75,7 @@ func TestSentinelFailoverKeepsAConfirmedLock(t *testing.T) {
 			assert.Greater(t, fence(t, reacquire(t, b, "b")), before)
 			_, err = b.TryAcquire(t.Context(), "confirmed")
 			require.ErrorIs(t, err, lock.ErrHeld)
-			_ = confirmed.Release(t.Context()) // if that client is still finding the primary, its janitor does it
+			_ = confirmed.Release(t.Context()) // if that client is still finding the primary, its retrier does it
 			reacquire(t, b, "confirmed")
 		})
 	}
@@ -96,8 +96,8 @@ func TestAHungSentinelIsLeftForAnother(t *testing.T) {
 			}
 		}
 		return false
-	}, patience, glance)
+	}, patience, pollInterval)
 	require.NoError(t, chosen.Pause())
 	do(t, group.Nodes[0], "CLIENT", "KILL", "TYPE", "normal")
-	require.Eventually(t, func() bool { return b.Ping(t.Context()) == nil }, patience, glance)
+	require.Eventually(t, func() bool { return b.Ping(t.Context()) == nil }, patience, pollInterval)
 }

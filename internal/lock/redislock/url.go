@@ -153,8 +153,8 @@ func cluster(url string) (deployment, error) {
 // ErrCAFile marks a fault in [Options.CAFile] rather than in a URL.
 var ErrCAFile = errors.New("CA file")
 
-// trust makes the deployments that use TLS accept the certificates in caFile.
-func trust(deployments []deployment, caFile string) error {
+// useCAFile makes the deployments that use TLS accept the certificates in caFile.
+func useCAFile(deployments []deployment, caFile string) error {
 	if caFile == "" {
 		return nil
 	}

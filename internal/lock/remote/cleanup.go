@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	cleanUpGrace    = 250 * time.Millisecond // how long a caller stays for a clean-up
-	cleanUpPatience = 30 * time.Second       // how long it goes on without the caller
+	cleanUpGrace   = 250 * time.Millisecond // how long a caller stays for a clean-up
+	cleanUpTimeout = 30 * time.Second       // how long it goes on without the caller
 )
 
 // CleanUp repeats remove until the claim is gone. It waits briefly for that, so
@@ -21,7 +21,7 @@ func (l *Link) CleanUp(remove Call, giveUp func()) {
 	done := make(chan struct{})
 	l.spawn(func() {
 		defer close(done)
-		if err := l.persist(remove); err != nil && l.life.Err() == nil {
+		if err := l.repeatUntilRemoved(remove); err != nil && l.life.Err() == nil {
 			l.logger.Warn("lock claim left to expire", "error", err)
 			if giveUp != nil {
 				giveUp()
@@ -35,12 +35,12 @@ func (l *Link) CleanUp(remove Call, giveUp func()) {
 	}
 }
 
-func (l *Link) persist(remove Call) error {
-	ctx, cancel := context.WithTimeout(l.life, cleanUpPatience)
+func (l *Link) repeatUntilRemoved(remove Call) error {
+	ctx, cancel := context.WithTimeout(l.life, cleanUpTimeout)
 	defer cancel()
 	for {
 		err := l.Do(ctx, remove)
-		if Settled(err) {
+		if IsRemoved(err) {
 			return nil
 		}
 		if ctx.Err() != nil || !l.pause(idleTicks*tick) {
@@ -49,21 +49,21 @@ func (l *Link) persist(remove Call) error {
 	}
 }
 
-// Settled reports whether a removal that returned err has left no claim.
-func Settled(err error) bool { return err == nil || errors.Is(err, lock.ErrLost) }
+// IsRemoved reports whether a removal that returned err has left no claim.
+func IsRemoved(err error) bool { return err == nil || errors.Is(err, lock.ErrLost) }
 
-// Every runs a chore at intervals until the link closes.
-func (l *Link) Every(interval time.Duration, name string, chore Call) {
+// Every runs a job at intervals until the link closes.
+func (l *Link) Every(interval time.Duration, name string, job Call) {
 	l.spawn(func() {
 		for l.pause(interval) {
 			// An outage has been logged already.
-			if err := l.Do(l.life, chore); err != nil && l.Up().Err() == nil {
+			if err := l.Do(l.life, job); err != nil && l.Up().Err() == nil {
 				l.logger.Warn("lock chore failed", "chore", name, "error", err)
 			}
 		}
 	})
 }
 
-// Seconds rounds a TTL up for a server that counts in whole seconds, so that
+// CeilSeconds rounds a TTL up for a server that counts in whole seconds, so that
 // the server never ends a lease before its holder expects.
-func Seconds(ttl time.Duration) int64 { return int64((ttl + time.Second - 1) / time.Second) }
+func CeilSeconds(ttl time.Duration) int64 { return int64((ttl + time.Second - 1) / time.Second) }

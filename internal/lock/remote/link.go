@@ -34,7 +34,7 @@ type Link struct {
 	logger *slog.Logger
 
 	// Acquisitions queue apart, so that a crowd cannot delay renewals and releases.
-	entries, others, probes chan struct{}
+	claimSlots, otherSlots, probeSlots chan struct{}
 
 	answers atomic.Uint64 // how many calls the server has answered
 	life    context.Context
@@ -47,50 +47,50 @@ type Link struct {
 	pingError error
 }
 
-// NewLink returns a link that runs up to width acquisitions, and as many other
+// NewLink returns a link that runs up to maxCalls acquisitions, and as many other
 // calls, at once. It uses ping to hear from a server that nobody is calling.
-func NewLink(ping Call, width int, logger *slog.Logger) *Link {
+func NewLink(ping Call, maxCalls int, logger *slog.Logger) *Link {
 	l := &Link{
-		ping:    ping,
-		logger:  logger,
-		entries: make(chan struct{}, width),
-		others:  make(chan struct{}, width),
-		probes:  make(chan struct{}, probeWidth),
+		ping:       ping,
+		logger:     logger,
+		claimSlots: make(chan struct{}, maxCalls),
+		otherSlots: make(chan struct{}, maxCalls),
+		probeSlots: make(chan struct{}, maxProbes),
 	}
 	l.life, l.end = context.WithCancelCause(context.Background())
 	l.up, l.goDown = context.WithCancelCause(l.life)
-	l.spawn(l.keepAsking)
-	l.spawn(l.judgeSilence)
+	l.spawn(l.pingWhileQuiet)
+	l.spawn(l.detectOutages)
 	return l
 }
 
 // Do runs a call that leaves no new claim on the server.
 func (l *Link) Do(ctx context.Context, call Call) error {
-	if err := l.Take(ctx, l.others); err != nil {
+	if err := l.WaitForSlot(ctx, l.otherSlots); err != nil {
 		return err
 	}
-	return l.run(ctx, l.Up(), l.others, call, func() {})
+	return l.run(ctx, l.Up(), l.otherSlots, call, func() {})
 }
 
-// Enter runs a call that may leave a claim. If Enter fails, undo is called
+// Claim runs a call that may leave a claim. If Claim fails, undo is called
 // once, and never while the call is running: it cannot overtake the claim that
 // it is to remove.
-func (l *Link) Enter(ctx context.Context, call Call, undo func()) error {
-	if err := l.Take(ctx, l.entries); err != nil {
+func (l *Link) Claim(ctx context.Context, call Call, undo func()) error {
+	if err := l.WaitForSlot(ctx, l.claimSlots); err != nil {
 		undo()
 		return err
 	}
-	return l.run(ctx, l.Up(), l.entries, call, undo)
+	return l.run(ctx, l.Up(), l.claimSlots, call, undo)
 }
 
-// Take waits, in order of arrival, for a place in a semaphore.
-func (l *Link) Take(ctx context.Context, places chan<- struct{}) error {
+// WaitForSlot waits, in order of arrival, for a place in a semaphore.
+func (l *Link) WaitForSlot(ctx context.Context, slots chan<- struct{}) error {
 	up := l.Up()
 	if err := Interrupted(ctx, up); err != nil {
 		return err
 	}
 	select {
-	case places <- struct{}{}:
+	case slots <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 	case <-up.Done():
@@ -98,8 +98,8 @@ func (l *Link) Take(ctx context.Context, places chan<- struct{}) error {
 	return Interrupted(ctx, up)
 }
 
-// run starts a call that has its place in lane, and waits for it.
-func (l *Link) run(ctx, up context.Context, lane <-chan struct{}, call Call, undo func()) error {
+// run starts a call that has its place in slots, and waits for it.
+func (l *Link) run(ctx, up context.Context, slots <-chan struct{}, call Call, undo func()) error {
 	// Unbuffered, so that either the caller gets the result or the call knows
 	// that it has left.
 	result, left := make(chan error), make(chan struct{})
@@ -108,8 +108,8 @@ func (l *Link) run(ctx, up context.Context, lane <-chan struct{}, call Call, und
 
 	started := l.spawn(func() {
 		defer cancel()
-		err := l.verdict(call(callCtx))
-		<-lane
+		err := l.classify(call(callCtx))
+		<-slots
 		select {
 		case result <- err:
 		case <-left:
@@ -118,7 +118,7 @@ func (l *Link) run(ctx, up context.Context, lane <-chan struct{}, call Call, und
 	})
 	if !started {
 		cancel()
-		<-lane
+		<-slots
 		undo()
 		return unavailable(errClosed)
 	}
@@ -139,7 +139,7 @@ func (l *Link) run(ctx, up context.Context, lane <-chan struct{}, call Call, und
 	return unavailable(fmt.Errorf("no answer within %v", CallTimeout))
 }
 
-func (l *Link) verdict(err error) error {
+func (l *Link) classify(err error) error {
 	switch {
 	case err == nil, errors.Is(err, lock.ErrHeld):
 		l.answers.Add(1)

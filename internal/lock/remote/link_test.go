@@ -67,7 +67,7 @@ func TestALongQueueIsNoOutageAndDelaysNoRenewal(t *testing.T) {
 	withLink(t, hang, func(t *testing.T, l *Link) {
 		var crowd sync.WaitGroup
 		for range 500 {
-			crowd.Go(func() { assert.NoError(t, l.Enter(t.Context(), slow(time.Second), func() {})) })
+			crowd.Go(func() { assert.NoError(t, l.Claim(t.Context(), slow(time.Second), func() {})) })
 		}
 		synctest.Wait()
 		began := time.Now()
@@ -92,7 +92,7 @@ func TestUndoFollowsTheCallThatWasAbandoned(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		began, undone := time.Now(), make(chan time.Duration, 1)
-		err := l.Enter(ctx, slow(3*time.Second), func() { undone <- time.Since(began) })
+		err := l.Claim(ctx, slow(3*time.Second), func() { undone <- time.Since(began) })
 		require.Equal(t, context.DeadlineExceeded, err)
 		require.Equal(t, time.Second, time.Since(began))
 		require.Equal(t, 3*time.Second, <-undone)
@@ -111,12 +111,12 @@ func TestCleanUpPersistsAndThenGivesUp(t *testing.T) {
 			}
 		}
 		l.CleanUp(failing(20), func() { gaveUp.Add(1) })
-		time.Sleep(2 * cleanUpPatience)
+		time.Sleep(2 * cleanUpTimeout)
 		require.EqualValues(t, 21, tries.Load())
 		require.Zero(t, gaveUp.Load())
 
 		l.CleanUp(failing(1e9), func() { gaveUp.Add(1) })
-		time.Sleep(2 * cleanUpPatience)
+		time.Sleep(2 * cleanUpTimeout)
 		require.EqualValues(t, 1, gaveUp.Load())
 	})
 }
@@ -125,7 +125,7 @@ func TestAClosedLinkRefuses(t *testing.T) {
 	withLink(t, answer, func(t *testing.T, l *Link) {
 		l.Close()
 		undone := false
-		require.ErrorIs(t, l.Enter(t.Context(), answer, func() { undone = true }), lock.ErrUnavailable)
+		require.ErrorIs(t, l.Claim(t.Context(), answer, func() { undone = true }), lock.ErrUnavailable)
 		require.True(t, undone)
 		require.ErrorIs(t, l.Ping(t.Context()), lock.ErrUnavailable)
 	})
@@ -133,6 +133,6 @@ func TestAClosedLinkRefuses(t *testing.T) {
 
 func TestSecondsRoundsUp(t *testing.T) {
 	for ttl, want := range map[time.Duration]int64{time.Millisecond: 1, time.Second: 1, 1001 * time.Millisecond: 2} {
-		assert.Equal(t, want, Seconds(ttl), ttl)
+		assert.Equal(t, want, CeilSeconds(ttl), ttl)
 	}
 }

@@ -29,20 +29,20 @@ func (l *Link) Ping(ctx context.Context) error {
 	if err := Interrupted(ctx, l.life); err != nil {
 		return err
 	}
-	patience, cancel := context.WithTimeoutCause(l.life, outageTicks*tick, errors.New("no answer to a ping"))
+	bounded, cancel := context.WithTimeoutCause(l.life, outageTicks*tick, errors.New("no answer to a ping"))
 	defer cancel()
 	result := make(chan error, 1)
-	l.spawn(func() { result <- l.ask() })
+	l.spawn(func() { result <- l.pingOnce() })
 	select {
 	case err := <-result:
-		return l.verdict(err)
+		return l.classify(err)
 	case <-ctx.Done():
-	case <-patience.Done():
+	case <-bounded.Done():
 	}
-	return Interrupted(ctx, patience)
+	return Interrupted(ctx, bounded)
 }
 
-func (l *Link) ask() error {
+func (l *Link) pingOnce() error {
 	ctx, cancel := context.WithTimeout(l.life, pingTimeout)
 	defer cancel()
 	err := l.ping(ctx)
@@ -60,18 +60,18 @@ func (l *Link) ask() error {
 	return err
 }
 
-// keepAsking pings a server that has been quiet, or is thought to be down.
-func (l *Link) keepAsking() {
+// pingWhileQuiet pings a server that has been quiet, or is thought to be down.
+func (l *Link) pingWhileQuiet() {
 	for seen := l.answers.Load(); l.pause(idleTicks * tick); seen = l.answers.Load() {
 		if l.answers.Load() == seen || l.Up().Err() != nil {
-			_ = l.ask() // kept in pingError, as the cause of an outage
+			_ = l.pingOnce() // kept in pingError, as the cause of an outage
 		}
 	}
 }
 
-// judgeSilence counts ticks and not time, so that a pause of this process is
+// detectOutages counts ticks and not time, so that a pause of this process is
 // not blamed on the server.
-func (l *Link) judgeSilence() {
+func (l *Link) detectOutages() {
 	var seen uint64
 	for silent := 0; l.pause(tick); {
 		if answers := l.answers.Load(); answers != seen {

@@ -26,7 +26,7 @@ func TestAProbeWaitsBehindNoOtherCall(t *testing.T) {
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	defer close(finish)
-	calls.Go(func() { assert.NoError(t, l.Enter(t.Context(), slow, func() {})) })
+	calls.Go(func() { assert.NoError(t, l.Claim(t.Context(), slow, func() {})) })
 	calls.Go(func() { assert.NoError(t, l.Do(t.Context(), slow)) })
 	<-running
 	<-running

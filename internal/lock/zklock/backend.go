@@ -15,9 +15,9 @@ import (
 	"github.com/seckill/seckill/internal/lock/remote"
 )
 
-// width is enough calls in flight for ZooKeeper to share its disk writes among
+// maxCalls is enough calls in flight for ZooKeeper to share its disk writes among
 // them, and far below the 1,000 at which it throttles its clients.
-const width = 128
+const maxCalls = 128
 
 // Backend is a [lock.Backend] whose leases are also [lock.Fencer]s.
 type Backend struct {
@@ -47,7 +47,7 @@ func New(addrs []string, ttl time.Duration, logger *slog.Logger) (*Backend, erro
 		return nil, fmt.Errorf("ZooKeeper: %w", err)
 	}
 	b := &Backend{ttl: ttl, sessions: sessions}
-	b.link = remote.NewLink(b.ping, width, logger)
+	b.link = remote.NewLink(b.ping, maxCalls, logger)
 	return b, nil
 }
 

@@ -28,26 +28,26 @@ const (
 
 var openACL = zk.WorldACL(zk.PermAll)
 
-// A place says where one claim's node goes.
-type place struct {
+// A nodeName says where one claim's node goes.
+type nodeName struct {
 	bucket string // the parent's path
 	queue  string // how the name of every node for this lock begins
 	owner  string
 }
 
-func newPlace(name string) place {
+func newNodeName(name string) nodeName {
 	sum := sha256.Sum256([]byte(name))
-	return place{bucket: bucketPath(int(sum[0])), queue: fmt.Sprintf("%x_", sum), owner: rand.Text()}
+	return nodeName{bucket: bucketPath(int(sum[0])), queue: fmt.Sprintf("%x_", sum), owner: rand.Text()}
 }
 
 func bucketPath(n int) string { return fmt.Sprintf("%s/%02x", root, n) }
 
 // pathPrefix is the node's path without the number that ZooKeeper appends.
-func (p place) pathPrefix() string { return p.bucket + "/" + p.queue + p.owner + "_" }
+func (p nodeName) pathPrefix() string { return p.bucket + "/" + p.queue + p.owner + "_" }
 
 // predecessor finds, among a bucket's nodes, the one just ahead of own. If own
 // is missing, its session has expired and an empty queue is not its turn.
-func (p place) predecessor(nodes []string, own string) (string, error) {
+func (p nodeName) predecessor(nodes []string, own string) (string, error) {
 	if !slices.Contains(nodes, own) {
 		return "", lock.ErrLost
 	}

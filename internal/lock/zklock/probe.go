@@ -15,7 +15,7 @@ import (
 // and not the last is left with no node.
 func (b *Backend) Ping(ctx context.Context) error {
 	return b.link.Probe(ctx, func(context.Context) error {
-		conn, p := b.sessions.current().conn, newPlace("probe:"+rand.Text())
+		conn, p := b.sessions.current().conn, newNodeName("probe:"+rand.Text())
 		if _, _, err := conn.Children(p.bucket); err != nil {
 			return explain(err)
 		}

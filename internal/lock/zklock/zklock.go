@@ -22,7 +22,7 @@ const anyVersion = -1
 // A claim is one node in a queue, and a [lock.Lease] once it is first.
 type claim struct {
 	*Backend
-	place
+	nodeName
 	session *session
 	node    string // the node's path, once ZooKeeper has told us its number
 	expiry  *time.Timer
@@ -39,9 +39,9 @@ func (b *Backend) Acquire(ctx context.Context, name string) (lock.Lease, error) 
 }
 
 func (b *Backend) acquire(ctx context.Context, name string, whenBehind func(*claim, context.Context, string) error) (lock.Lease, error) {
-	c := &claim{Backend: b, place: newPlace(name)}
+	c := &claim{Backend: b, nodeName: newNodeName(name)}
 	var ahead string
-	err := b.link.Enter(ctx, func(context.Context) (err error) {
+	err := b.link.Claim(ctx, func(context.Context) (err error) {
 		if err = c.create(); err == nil {
 			ahead, err = c.nodeAhead()
 		}
@@ -154,7 +154,7 @@ func (c *claim) Release(ctx context.Context) error {
 	err := c.link.Do(ctx, func(context.Context) error {
 		return c.orLost(c.session.conn.Delete(c.node, anyVersion))
 	})
-	if !remote.Settled(err) || c.session.hasEnded() {
+	if !remote.IsRemoved(err) || c.session.hasEnded() {
 		c.discard()
 	}
 	return err

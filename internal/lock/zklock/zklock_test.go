@@ -23,9 +23,9 @@ import (
 )
 
 const (
-	longTTL  = 50 * time.Second // outlasts patience
-	patience = 20 * time.Second
-	glance   = 20 * time.Millisecond
+	longTTL      = 50 * time.Second // outlasts patience
+	patience     = 20 * time.Second
+	pollInterval = 20 * time.Millisecond
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -45,7 +45,7 @@ func TestConformance(t *testing.T) {
 		Records: func(ctx context.Context, _ locktest.Site) (int, error) {
 			return statistic(ctx, server, "zk_znode_count")
 		},
-		ClaimRequest: func(name string) string { return newPlace(name).queue },
+		ClaimRequest: func(name string) string { return newNodeName(name).queue },
 	})
 }
 
@@ -63,7 +63,7 @@ func open(t *testing.T, ttl time.Duration, logger *slog.Logger, addrs ...string)
 	b, err := New(addrs, ttl, logger)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, b.Close()) })
-	require.Eventually(t, func() bool { return b.Ping(t.Context()) == nil }, patience, glance)
+	require.Eventually(t, func() bool { return b.Ping(t.Context()) == nil }, patience, pollInterval)
 	return b
 }
 
@@ -79,14 +79,14 @@ func take(t *testing.T, b *Backend, name string) (c *claim) {
 		lease, err := b.TryAcquire(t.Context(), name)
 		require.NoError(collect, err)
 		c, _ = lease.(*claim)
-	}, patience, glance)
+	}, patience, pollInterval)
 	return c
 }
 
 // enqueue starts a waiter, and returns its node once it is in the queue.
 func enqueue(t *testing.T, b *Backend, name string) (node string, outcome <-chan error) {
 	t.Helper()
-	conn, bucket := b.sessions.current().conn, newPlace(name).bucket
+	conn, bucket := b.sessions.current().conn, newNodeName(name).bucket
 	before, _, err := conn.Children(bucket)
 	require.NoError(t, err)
 	result := make(chan error, 1)
@@ -106,7 +106,7 @@ func enqueue(t *testing.T, b *Backend, name string) (node string, outcome <-chan
 				node = bucket + "/" + n
 			}
 		}
-	}, patience, glance)
+	}, patience, pollInterval)
 	return node, result
 }
 
@@ -130,7 +130,7 @@ func TestEachWaiterWatchesOnlyItsPredecessor(t *testing.T) {
 				}
 			}
 			require.ElementsMatch(collect, want, watched)
-		}, patience, glance)
+		}, patience, pollInterval)
 	}
 	requireWatched(nodes[:4])
 
@@ -159,7 +159,7 @@ func TestAHolderWhoseNodeHasGoneIsTold(t *testing.T) {
 
 func TestNamesInOneBucketDoNotBlockEachOther(t *testing.T) {
 	b, other := openShared(t), ""
-	for newPlace(other).bucket != newPlace(t.Name()).bucket {
+	for newNodeName(other).bucket != newNodeName(t.Name()).bucket {
 		other += "x"
 	}
 	take(t, b, t.Name())
@@ -199,10 +199,10 @@ func TestBriefCutsKeepTheLockAndALongOneEndsTheSession(t *testing.T) {
 	for range 3 {
 		proxy.Cut()
 		require.NoError(t, proxy.Heal())
-		require.Eventually(t, func() bool { return holder.Renew(t.Context()) == nil }, patience, glance)
+		require.Eventually(t, func() bool { return holder.Renew(t.Context()) == nil }, patience, pollInterval)
 	}
 	proxy.Cut()
-	require.Eventually(t, holder.session.hasEnded, patience, glance)
+	require.Eventually(t, holder.session.hasEnded, patience, pollInterval)
 	require.ErrorIs(t, holder.Renew(t.Context()), lock.ErrLost)
 	require.NoError(t, proxy.Heal())
 	require.NoError(t, take(t, b, t.Name()).Release(t.Context()))
@@ -229,7 +229,7 @@ func TestAHungServerIsPassedOver(t *testing.T) {
 	hung.Cut()
 	require.NoError(t, hung.Heal())
 	require.NoError(t, hung.BlackHole())
-	require.Eventually(t, func() bool { return b.sessions.current().conn.State() == zk.StateConnected }, patience, glance)
+	require.Eventually(t, func() bool { return b.sessions.current().conn.State() == zk.StateConnected }, patience, pollInterval)
 	require.NoError(t, healthy.Heal())
 	require.NoError(t, take(t, b, t.Name()).Release(t.Context()))
 }
@@ -244,7 +244,7 @@ func TestASessionTimeoutThatTheServerChangesIsLogged(t *testing.T) {
 }
 
 func TestASpentCounterGrantsNothing(t *testing.T) {
-	p := newPlace("name")
+	p := newNodeName("name")
 	for _, n := range []int{math.MaxInt32, math.MinInt32} {
 		own := fmt.Sprintf("%s%s_%010d", p.queue, p.owner, n)
 		_, err := p.predecessor([]string{own}, own)

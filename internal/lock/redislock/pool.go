@@ -10,15 +10,15 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// A claim is one acquisition's dealings with one node. To redsync it is a pool.
+// An orderedPool is one acquisition's dealings with one node. To redsync it is a pool.
 //
 // It remembers what became of the SET. redsync releases on every node after a
-// failed try, and on its caller's context; a claim sends that release only where
+// failed try, and on its caller's context; an orderedPool sends that release only where
 // the key may be, after the SET, and whatever became of the caller.
-type claim struct {
+type orderedPool struct {
 	node   *node
 	caller context.Context // of the acquisition; it can withdraw the SET
-	conn   claimConn
+	conn   poolConn
 
 	mu  sync.Mutex // held across the SET, so that a release cannot overtake it
 	key keyState
@@ -33,21 +33,21 @@ const (
 	keyAbsent  // refused or released, and never to be sent again
 )
 
-func newClaim(caller context.Context, n *node) *claim {
-	c := &claim{node: n, caller: caller}
-	c.conn.claim = c
+func newOrderedPool(caller context.Context, n *node) *orderedPool {
+	c := &orderedPool{node: n, caller: caller}
+	c.conn.orderedPool = c
 	return c
 }
 
 // Get implements redsync's Pool.
-func (c *claim) Get(ctx context.Context) (redsyncredis.Conn, error) {
+func (c *orderedPool) Get(ctx context.Context) (redsyncredis.Conn, error) {
 	if ctx, ok := ctx.(renewalContext); ok {
 		return renewal{node: c.node, ctx: ctx}, nil
 	}
 	return &c.conn, nil
 }
 
-func (c *claim) set(key, owner string, ttl time.Duration) (bool, error) {
+func (c *orderedPool) set(key, owner string, ttl time.Duration) (bool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.key != keyUnsent {
@@ -66,7 +66,7 @@ func (c *claim) set(key, owner string, ttl time.Duration) (bool, error) {
 	return c.key == keySet, err
 }
 
-func (c *claim) release(script *redsyncredis.Script, keyAndOwner []any) (any, error) {
+func (c *orderedPool) release(script *redsyncredis.Script, keyAndOwner []any) (any, error) {
 	c.mu.Lock()
 	was := c.key
 	c.key = keyAbsent
@@ -75,13 +75,13 @@ func (c *claim) release(script *redsyncredis.Script, keyAndOwner []any) (any, er
 	if was == keySet {
 		reply, err := c.node.eval(context.Background(), unconfirmed, script, keyAndOwner)
 		if err != nil {
-			c.node.janitor.adopt(script, keyAndOwner)
+			c.node.retrier.retryRelease(script, keyAndOwner)
 		}
 		return reply, err
 	}
 	if was == keyInDoubt {
 		// The caller has waited for this node once already.
-		c.node.janitor.adopt(script, keyAndOwner)
+		c.node.retrier.retryRelease(script, keyAndOwner)
 	}
 	return int64(0), nil // the script's word for "not ours"
 }
@@ -98,21 +98,21 @@ func (unusedCalls) PTTL(string) (time.Duration, error)    { return 0, errors.Err
 func (unusedCalls) ScriptLoad(*redsyncredis.Script) error { return errors.ErrUnsupported }
 func (unusedCalls) Close() error                          { return nil }
 
-// A claimConn is the connection that acquires and releases.
-type claimConn struct {
+// A poolConn is the connection that acquires and releases.
+type poolConn struct {
 	unusedCalls
-	claim *claim
+	orderedPool *orderedPool
 }
 
-func (c *claimConn) SetNX(key, owner string, ttl time.Duration) (bool, error) {
-	return c.claim.set(key, owner, ttl)
+func (c *poolConn) SetNX(key, owner string, ttl time.Duration) (bool, error) {
+	return c.orderedPool.set(key, owner, ttl)
 }
 
-func (c *claimConn) Eval(script *redsyncredis.Script, keyAndOwner ...any) (any, error) {
-	return c.claim.release(script, keyAndOwner)
+func (c *poolConn) Eval(script *redsyncredis.Script, keyAndOwner ...any) (any, error) {
+	return c.orderedPool.release(script, keyAndOwner)
 }
 
-// A renewalContext tells a claim that the script to come is not the release.
+// A renewalContext tells an orderedPool that the script to come is not the release.
 type renewalContext struct{ context.Context }
 
 // A renewal is the connection for one renewal.
