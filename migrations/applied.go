@@ -42,7 +42,8 @@ var clauses = []struct {
 	exist   bool // once the change is made
 }{
 	{regexp.MustCompile(`CREATE TABLE`), "tables WHERE table_name = ?", true},
-	{regexp.MustCompile(`ADD COLUMN (\w+)\s+(\w+)`), "columns WHERE table_name = ? AND column_name = ? AND data_type = LOWER(?)", true},
+	{regexp.MustCompile(`ADD COLUMN (\w+)\s+(\w+)`), "columns WHERE table_name = ? AND column_name = ? " +
+		"AND data_type = REPLACE(LOWER(?), 'boolean', 'tinyint')", true},
 	{regexp.MustCompile(`DROP COLUMN (\w+)`), "columns WHERE table_name = ? AND column_name = ?", false},
 	{regexp.MustCompile(`ADD (?:UNIQUE )?KEY (\w+)`), "statistics WHERE table_name = ? AND index_name = ?", true},
 	{regexp.MustCompile(`DROP KEY (\w+)`), "statistics WHERE table_name = ? AND index_name = ?", false},

@@ -1,7 +1,8 @@
 // Package migrations embeds the schema and applies it with golang-migrate.
 //
-// Each MySQL file holds one statement that is harmless to repeat. MySQL applies
-// it whole or not at all, so an interrupted migration can simply run again.
+// Each MySQL file holds one statement, which the server applies whole or not at
+// all. An interrupted migration runs again, unless the schema shows that it took
+// effect. One that finds its table in use steps back, so that the sale goes on.
 // A released file is never edited, and a new one must leave the previous
 // release able to run, because both serve during a rolling upgrade.
 //
@@ -25,9 +26,6 @@ import (
 //go:embed mysql/*.sql sqlite/*.sql
 var files embed.FS
 
-// maxAttempts allows for a deadlock over each table: see [lockName].
-const maxAttempts = 8
-
 // A Status sets a database's schema beside this build's.
 type Status struct {
 	Version int  // 0 for an empty database
@@ -39,14 +37,11 @@ type Status struct {
 // each waits for its turn until ctx ends. If none is pending it only reads. A
 // schema newer than this build's is left as it is.
 func Up(ctx context.Context, dsn string) error {
-	return withLock(ctx, dsn, func(conn *sql.Conn) (err error) {
-		for range maxAttempts {
-			if err = applyPending(ctx, conn); !lostDeadlock(err) {
-				break
-			}
-		}
-		return err
-	})
+	err := withLock(ctx, dsn, func(conn *sql.Conn) error { return applyPending(ctx, conn) })
+	if is(err, tableDenied) {
+		return fmt.Errorf("%w; run `seckill migrate up` as a user who may change the schema", err)
+	}
+	return err
 }
 
 func applyPending(ctx context.Context, conn *sql.Conn) error {
@@ -68,12 +63,6 @@ func applyPending(ctx context.Context, conn *sql.Conn) error {
 			"or make the change by hand and run `seckill migrate force VERSION`", err)
 	}
 	return nil
-}
-
-// lostDeadlock looks inside golang-migrate's error, which has no Unwrap.
-func lostDeadlock(err error) bool {
-	failed, ok := errors.AsType[database.Error](err)
-	return ok && is(failed.OrigErr, deadlock)
 }
 
 // Read returns the database's status, and writes nothing.

@@ -77,13 +77,7 @@ func TestAnOlderBuildLeavesANewerSchemaAlone(t *testing.T) {
 
 func TestDataInTheFirstSchemaIsReadBackWhole(t *testing.T) {
 	dsn, ctx := testenv.Database(t), t.Context()
-	dump, err := os.ReadFile("testdata/first_schema.sql")
-	require.NoError(t, err)
-	operator, statements := repotest.Operator(t, dsn+"?multiStatements=true"), string(dump)
-	if isMariaDB(t, operator) {
-		statements = strings.ReplaceAll(statements, "utf8mb4_0900_ai_ci", "utf8mb4_general_ci")
-	}
-	exec(t, operator, statements)
+	restore(t, dsn, "testdata/first_schema.sql")
 
 	require.NoError(t, migrations.Up(ctx, dsn))
 	requireCurrent(t, dsn)

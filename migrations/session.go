@@ -16,22 +16,27 @@ const lockPause = 50 * time.Millisecond
 
 // sessionSettings run after the server's defaults and the DSN have had their say.
 // Each of the versioned comments is read by one of MySQL and MariaDB.
+//
+// Every statement on a table queues behind an ALTER that waits for it, so the wait
+// is the shortest that MySQL allows. wait_timeout outlasts [busyPause], and frees the
+// advisory lock of a process that has frozen.
 var sessionSettings = []string{
 	`SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', default_storage_engine = 'InnoDB',
 		autocommit = 1, completion_type = 'NO_CHAIN',
+		lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, wait_timeout = 20,
 		sql_safe_updates = 0, sql_big_selects = 1, sql_select_limit = 18446744073709551615
 		/*!50708 , max_execution_time = 0 */ /*M!100101 , max_statement_time = 0 */`,
 	"SET SESSION TRANSACTION READ WRITE",
 }
 
 // withLock runs fn on a connection of its own that holds the database's advisory
-// lock, which MySQL frees when the connection closes.
+// lock, which MySQL frees when the connection closes. fn must be safe to repeat.
 func withLock(ctx context.Context, dsn string, fn func(*sql.Conn) error) (err error) {
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil {
 		return err
 	}
-	config.MultiStatements = true
+	config.MultiStatements = false // a file of several statements could stop half way
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return err
@@ -52,7 +57,7 @@ func withLock(ctx context.Context, dsn string, fn func(*sql.Conn) error) (err er
 	if err := awaitLock(ctx, conn, lockName(config.DBName)); err != nil {
 		return err
 	}
-	return fn(conn)
+	return retry(ctx, func() error { return fn(conn) })
 }
 
 // lockName is not the name that golang-migrate uses for schema_migrations, so we

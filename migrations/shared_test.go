@@ -204,6 +204,8 @@ func asUser(t *testing.T, operator *sql.DB, dsn string, tables ...string) string
 func TestAUserWhoMayNotCreateStartsOnAMigratedDatabase(t *testing.T) {
 	released, ours, empty := testenv.Database(t), repotest.Schema(t), testenv.Database(t)
 	require.NoError(t, firstRelease(repotest.Operator(t, released), firstReleaseVersion))
+	early := asUser(t, repotest.Operator(t, released), released, "voucher", "voucher_order", "schema_migrations")
+	require.ErrorContains(t, migrations.Up(t.Context(), early), "run `seckill migrate up` as a user who may")
 	require.NoError(t, migrations.Up(t.Context(), released))
 	for _, dsn := range []string{released, ours} {
 		for _, granted := range [][]string{{"*"}, {"voucher", "voucher_order"}} {

@@ -16,10 +16,11 @@ const versionTable = "seckill_migrations"
 
 // The server's errors.
 const (
-	unknownColumn = 1054
-	tableDenied   = 1142 // whether or not the table exists
-	noSuchTable   = 1146
-	deadlock      = 1213
+	unknownColumn   = 1054
+	tableDenied     = 1142 // whether or not the table exists
+	noSuchTable     = 1146
+	lockWaitTimeout = 1205 // for a table or a row
+	deadlock        = 1213
 )
 
 // firstTables are what migrations 1 to 6 create, in that order. They show how far
@@ -107,7 +108,14 @@ func openForChange(ctx context.Context, conn *sql.Conn) (database.Driver, error)
 	return skipApplied{db, func(statement string) (bool, error) { return applied(ctx, conn, statement) }}, nil
 }
 
+// is reports whether err is that error of the server's. It also looks inside
+// golang-migrate's error, which has no Unwrap and comes as a value or as a pointer.
 func is(err error, number uint16) bool {
+	if failed, ok := errors.AsType[database.Error](err); ok {
+		err = failed.OrigErr
+	} else if failed, ok := errors.AsType[*database.Error](err); ok {
+		err = failed.OrigErr
+	}
 	server, ok := errors.AsType[*mysql.MySQLError](err)
 	return ok && server.Number == number
 }
