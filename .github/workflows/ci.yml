@@ -14,6 +14,10 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - name: Check that the upgrade test can build the first release
+        run: git cat-file -e 3d51da8
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod

@@ -83,10 +83,11 @@ func decode[T any](t *testing.T, outcome string, r reply) (value T) {
 // spec. Methods that return a reply may be called from any goroutine.
 type client struct {
 	*testenv.Service
-	t       *testing.T
-	http    *http.Client
-	ctx     context.Context
-	sampled bool // check only some replies against the spec, which is slow
+	t        *testing.T
+	http     *http.Client
+	ctx      context.Context
+	sampled  bool // check only some replies against the spec, which is slow
+	released bool // the first release, whose replies lack what the spec has gained
 }
 
 func newClient(t *testing.T, instance *testenv.Service) client {
@@ -127,7 +128,7 @@ func (c client) send(who headers, method, path string, body any) reply {
 		assert.NoError(c.t, checkProblem(r), "%s %s: %s", method, path, r.Body)
 	}
 	isPreflight := method == http.MethodOptions && r.Status == http.StatusNoContent
-	if !isPreflight && (!c.sampled || rand.IntN(20) == 0) {
+	if !isPreflight && !c.released && (!c.sampled || rand.IntN(20) == 0) {
 		assert.NoError(c.t, checkAgainstSpec(request, r), "%s %s: %s", method, path, r.Body)
 		assert.NotEmpty(c.t, r.Header.Get("X-Request-Id"), "%s %s", method, path)
 	}
