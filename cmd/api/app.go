@@ -13,6 +13,7 @@ import (
 	"github.com/seckill/seckill/internal/lock"
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/service/expiry"
 	"github.com/seckill/seckill/internal/service/order"
 	"github.com/seckill/seckill/internal/service/seckill"
 	"github.com/seckill/seckill/internal/service/voucher"
@@ -29,6 +30,7 @@ const (
 )
 
 var demoDraft = sale.Draft{
+	ID:    1,
 	Stock: 100,
 	Terms: sale.Edit{Title: sale.To("Demo voucher"), PriceCents: sale.To[int64](990)},
 }
@@ -58,15 +60,14 @@ func (a app) run(ctx context.Context) error {
 	defer cache.Close()
 	vouchers := voucher.New(a.store, cache)
 	if a.demoVoucher {
-		if err := vouchers.Seed(ctx, 1, demoDraft); err != nil {
+		if _, err := vouchers.Create(ctx, demoDraft); err != nil {
 			return fmt.Errorf("cannot create the demo voucher: %w", err)
 		}
 	}
 
-	// A voucher's queues hold what its share of the gates lets in.
-	share := handler.MaxShare(s.MaxInFlight)
+	// A voucher's queue holds what its shares of the two gates let in.
 	orders := order.New(a.store, cache, order.Config{
-		BatchMax: s.BatchMax, MaxBuyers: share, MaxReleases: share + handler.MaxShare(handler.MaxStaffInFlight),
+		BatchMax: s.BatchMax, MaxWaiting: handler.MaxShare(s.MaxInFlight) + handler.MaxShare(handler.MaxStaffInFlight),
 		Timeout: s.OrderTimeout, OnBatch: metrics.BatchBegan,
 	})
 	defer orders.Close()
@@ -103,7 +104,7 @@ func (a app) run(ctx context.Context) error {
 	if a.safeguards != nil {
 		defer inBackground(ctx, durabilityWatch{read: a.safeguards, publish: metrics.SettingChecked, logger: a.logger}.run)()
 	}
-	defer inBackground(ctx, seckill.ExpiryJob{Orders: metrics.Expirer(orders), Locker: locker, Logger: a.logger}.Run)()
+	defer inBackground(ctx, expiry.Job{Store: a.store, Orders: orders, Locker: locker, Observer: metrics, Logger: a.logger}.Run)()
 	return a.serveHTTP(ctx, handler.New(routes), metrics.Handler(), ready)
 }
 

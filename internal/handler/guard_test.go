@@ -50,12 +50,12 @@ func (stuckOrders) Get(_ context.Context, id string) (sale.Order, error) {
 
 func (stuckOrders) Pay(context.Context, string, string) (sale.Order, error) { return sale.Order{}, nil }
 
-func (o stuckOrders) Cancel(_ context.Context, id string) (sale.Order, error) {
-	return o.shop.lock(voucherOf(id))
+func (o stuckOrders) Cancel(_ context.Context, order sale.Order) (sale.Order, error) {
+	return o.shop.lock(order.VoucherID)
 }
 
-func (o stuckOrders) Refund(_ context.Context, id string, _ bool) (sale.Order, error) {
-	return o.shop.lock(voucherOf(id))
+func (o stuckOrders) Refund(_ context.Context, order sale.Order, _ bool) (sale.Order, error) {
+	return o.shop.lock(order.VoucherID)
 }
 
 type stuckVouchers struct {

@@ -14,8 +14,8 @@ type Orders interface {
 	Get(ctx context.Context, id string) (sale.Order, error)
 	List(ctx context.Context, q sale.OrderQuery) (sale.Page[sale.Order], error)
 	Pay(ctx context.Context, id, paymentRef string) (sale.Order, error)
-	Cancel(ctx context.Context, id string) (sale.Order, error)
-	Refund(ctx context.Context, id string, restock bool) (sale.Order, error)
+	Cancel(ctx context.Context, order sale.Order) (sale.Order, error)
+	Refund(ctx context.Context, order sale.Order, restock bool) (sale.Order, error)
 }
 
 type orderJSON struct {
@@ -31,7 +31,13 @@ type orderJSON struct {
 	UpdatedAt  time.Time   `json:"updated_at"`
 }
 
-func renderOrder(o sale.Order) orderJSON { return orderJSON(o) }
+// renderOrder names each field, so that one added to the domain is not shown by accident.
+func renderOrder(o sale.Order) orderJSON {
+	return orderJSON{
+		ID: o.ID, UserID: o.UserID, VoucherID: o.VoucherID, Status: o.Status, PriceCents: o.PriceCents,
+		PaymentRef: o.PaymentRef, ExpiresAt: o.ExpiresAt, PaidAt: o.PaidAt, CreatedAt: o.CreatedAt, UpdatedAt: o.UpdatedAt,
+	}
+}
 
 func (h *Handler) getOrder(r *request) error {
 	return r.replyOrder(h.visibleOrder(r))
@@ -48,7 +54,7 @@ func (h *Handler) cancelOrder(r *request) error {
 	if err := r.enter(voucherShare(order.VoucherID)); err != nil {
 		return err
 	}
-	return r.replyOrder(h.config.Orders.Cancel(r.ctx, order.ID))
+	return r.replyOrder(h.config.Orders.Cancel(r.ctx, order))
 }
 
 func (h *Handler) payOrder(r *request) error {
@@ -75,7 +81,7 @@ func (h *Handler) refundOrder(r *request) error {
 	if err := r.enter(voucherShare(order.VoucherID)); err != nil {
 		return err
 	}
-	return r.replyOrder(h.config.Orders.Refund(r.ctx, id, restock))
+	return r.replyOrder(h.config.Orders.Refund(r.ctx, order, restock))
 }
 
 func (h *Handler) listOwnOrders(r *request) error {

@@ -129,24 +129,26 @@ func FuzzVoucherBody(f *testing.F) {
 	f.Add(`{"title": null, "paused": "yes"}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		now := time.Unix(1e9, 0).UTC()
-		requireSound := func(v sale.Voucher, err error) {
+		ledger := &sale.Ledger{Now: now, Vouchers: map[int64]*sale.Voucher{1: {ID: 1, Title: "t", BeginTime: now, AsOf: now}}}
+		requireSound := func(v *sale.Voucher, err error) {
 			if err != nil {
 				requireExplained(t, err)
 				return
 			}
 			require.True(t, 0 <= v.Stock && v.Stock == v.Total && utf8.ValidString(v.Title))
-			_, err = json.Marshal(renderVoucher(v))
+			_, err = json.Marshal(renderVoucher(*v))
 			require.NoError(t, err)
 		}
 		if draft, err := parseDraft([]byte(body)); err != nil {
 			requireExplained(t, err)
 		} else {
-			requireSound(draft.Voucher(now))
+			requireSound(ledger.Create(draft))
 		}
 		if edit, err := parseEdit([]byte(body)); err != nil {
 			requireExplained(t, err)
 		} else {
-			requireSound(edit.Apply(sale.Voucher{Title: "t", BeginTime: now, AsOf: now}))
+			edited, err := ledger.Edit(1, edit)
+			requireSound(&edited, err)
 		}
 	})
 }

@@ -21,8 +21,7 @@ type Vouchers interface {
 	Audit(ctx context.Context, id int64) (sale.Audit, error)
 }
 
-// voucherFields has the fields of [sale.Voucher], under their public names.
-type voucherFields struct {
+type voucherJSON struct {
 	ID               int64      `json:"id"`
 	Title            string     `json:"title"`
 	Stock            int64      `json:"stock"`
@@ -33,18 +32,19 @@ type voucherFields struct {
 	BeginTime        time.Time  `json:"begin_time"`
 	EndTime          *time.Time `json:"end_time,omitempty"`
 	PayWithinSeconds *int64     `json:"pay_within_seconds,omitempty"`
-	LastOrderAt      *time.Time `json:"-"`
 	CreatedAt        time.Time  `json:"created_at"`
 	UpdatedAt        time.Time  `json:"updated_at"`
-	AsOf             time.Time  `json:"server_time"`
+	ServerTime       time.Time  `json:"server_time"`
+	State            sale.State `json:"state"`
 }
 
-type voucherJSON struct {
-	voucherFields
-	State sale.State `json:"state"`
+func renderVoucher(v sale.Voucher) voucherJSON {
+	return voucherJSON{
+		ID: v.ID, Title: v.Title, Stock: v.Stock, Total: v.Total, PriceCents: v.PriceCents, ExternalRef: v.ExternalRef,
+		Paused: v.Paused, BeginTime: v.BeginTime, EndTime: v.EndTime, PayWithinSeconds: v.PayWithinSeconds,
+		CreatedAt: v.CreatedAt, UpdatedAt: v.UpdatedAt, ServerTime: v.AsOf, State: v.State(),
+	}
 }
-
-func renderVoucher(v sale.Voucher) voucherJSON { return voucherJSON{voucherFields(v), v.State()} }
 
 func (h *Handler) createVoucher(r *request) error {
 	draft, err := parseDraft(r.body)

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 
 	"gorm.io/gorm"
@@ -14,11 +15,13 @@ const largeSale = 50_000
 
 // Audit counts a voucher's orders in one snapshot, without blocking its sale.
 func (s *Store) Audit(ctx context.Context, voucherID int64) (audit sale.Audit, err error) {
-	err = s.reports.run(ctx, func(db *gorm.DB) error {
-		return db.Transaction(func(snapshot *gorm.DB) (err error) {
-			if audit.Voucher, err = findVoucher(snapshot.Where("id = ?", voucherID), s.clock); err != nil {
-				return err
+	err = s.reports.run(ctx, "audit", func(db *gorm.DB) error {
+		return db.Transaction(func(snapshot *gorm.DB) error {
+			vouchers, err := findVouchers(s.vouchers(snapshot).Where("id = ?", voucherID))
+			if err != nil || len(vouchers) == 0 {
+				return cmp.Or(err, sale.ErrVoucherNotFound)
 			}
+			audit.Voucher = vouchers[0]
 			if err := countStatuses(snapshot, &audit); err != nil {
 				return err
 			}

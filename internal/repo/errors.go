@@ -17,11 +17,14 @@ var errOvertaken = fmt.Errorf("%w: a row changed under the transaction", sale.Er
 
 // conflicts are the errors of a statement that met another, or was made to give way.
 var conflicts = []uint16{
-	1062,                   // duplicate key: the next attempt sees the row that won
-	1020, 1205, 1213, 1689, // the row changed, lock wait timeout, deadlock, the wait was aborted
+	1062,             // duplicate key: the next attempt sees the row that won
+	1020, 1213, 1689, // the row changed, deadlock, the wait was aborted
 	1412, 1615, // the table was altered meanwhile
-	1969, 3024, // the server's limit on a statement's time
 }
+
+// timeouts are the errors of a statement that the server would let wait no longer:
+// for a lock, and in all, in MariaDB and in MySQL.
+var timeouts = []uint16{1205, 1969, 3024}
 
 // rowRejections are the errors that one row of a statement can cause by its values.
 var rowRejections = []uint16{
@@ -33,12 +36,17 @@ var rowRejections = []uint16{
 	1644, // a trigger's SIGNAL that gives no number
 }
 
-// translate marks what is worth trying again as [sale.ErrUnavailable].
-func translate(err error) error {
-	if err != nil && (mysqlpool.IsAway(err) || hasNumber(err, conflicts)) {
-		return fmt.Errorf("%w: database: %w", sale.ErrUnavailable, err)
+// translate names the operation that failed, and marks what is worth trying again
+// as [sale.ErrUnavailable].
+func translate(operation string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case mysqlpool.IsAway(err), hasNumber(err, conflicts), hasNumber(err, timeouts):
+		return fmt.Errorf("%w: database: %s: %w", sale.ErrUnavailable, operation, err)
+	default:
+		return fmt.Errorf("database: %s: %w", operation, err)
 	}
-	return err
 }
 
 // IsRowRejected reports whether a transaction wrote nothing because of some row

@@ -25,11 +25,10 @@ func TestEachErrorIsBlamedOnTheServerTheRowOrNeither(t *testing.T) {
 			SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = number, MESSAGE_TEXT = text;
 		END`)
 	require.NoError(t, err)
-	now, err := store.Now(t.Context())
-	require.NoError(t, err)
 	check := func(number int64, text string, isOutage, isRow bool) {
-		_, err := store.CreateVoucher(t.Context(), sale.Voucher{Title: text, PriceCents: number, BeginTime: now})
+		_, err := repotest.Create(t, store, sale.Draft{Terms: sale.Edit{Title: sale.To(text), PriceCents: sale.To(number)}})
 		require.ErrorContains(t, err, fmt.Sprint("Error ", number))
+		require.ErrorContains(t, err, "write: insert voucher: ", "it names the operation")
 		assert.Equal(t, isOutage, errors.Is(err, sale.ErrUnavailable), "%d %s is an outage", number, text)
 		assert.Equal(t, isRow, repo.IsRowRejected(err), "%d %s is about a row", number, text)
 	}

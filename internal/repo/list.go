@@ -11,11 +11,11 @@ import (
 
 // ListVouchers returns one page of vouchers.
 func (s *Store) ListVouchers(ctx context.Context, q sale.VoucherQuery) (page sale.Page[sale.Voucher], err error) {
-	err = s.orders.run(ctx, func(db *gorm.DB) error {
+	err = s.orders.run(ctx, "list vouchers", func(db *gorm.DB) error {
 		if q.BeforeID != 0 {
 			db = db.Where("id < ?", q.BeforeID)
 		}
-		vouchers, err := findVouchers(db.Table("voucher").Order("id DESC").Limit(q.Limit+1), s.clock)
+		vouchers, err := findVouchers(s.vouchers(db).Order("id DESC").Limit(q.Limit + 1))
 		page = pageOf(vouchers, q.Limit)
 		return err
 	})
@@ -29,7 +29,7 @@ func (s *Store) ListOrders(ctx context.Context, q sale.OrderQuery) (page sale.Pa
 	if q.UserID != "" {
 		from = s.orders // a buyer should not queue behind an audit
 	}
-	err = from.run(ctx, func(db *gorm.DB) error {
+	err = from.run(ctx, "list orders", func(db *gorm.DB) error {
 		var orders []sale.Order
 		err := listQuery(db, q).Scan(&orders).Error
 		page = pageOf(orders, q.Limit)

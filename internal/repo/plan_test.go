@@ -75,8 +75,9 @@ func TestPlansReadNoMoreThanTheyNeed(t *testing.T) {
 
 	users := []string{"user-101", "user-102", "stranger"}
 	reads("a refused crowd", few, func() (int, error) {
-		_, orders, err := store.Standing(ctx, large, users)
-		return len(orders), err
+		ledger, err := store.Read(ctx, buyersOf(large, users...))
+		require.NoError(t, err)
+		return len(ledger.Owned), nil
 	}, 2)
 	reads("a small sale's owners", few, func() (int, error) {
 		owners, err := store.Owners(ctx, small, 101)
@@ -90,11 +91,7 @@ func TestPlansReadNoMoreThanTheyNeed(t *testing.T) {
 			}
 		}
 		return func() (n int, err error) {
-			err = store.Transact(ctx, func(tx repo.Tx) error {
-				orders, err := tx.OrdersOf(buyers)
-				n = len(orders)
-				return err
-			})
+			err = store.Write(ctx, repo.Rows{Vouchers: vouchers, Buyers: buyers}, func(ledger *sale.Ledger) { n = len(ledger.Owned) })
 			return n, err
 		}
 	}
@@ -104,22 +101,31 @@ func TestPlansReadNoMoreThanTheyNeed(t *testing.T) {
 		many = append(many, small+1+id)
 	}
 	reads("a mixed batch's check", few, check(many...), 3)
-	reads("expiry", few, func() (int, error) {
-		due, err := store.DueOrders(ctx, time.Now(), 100)
-		if err != nil {
-			return 0, err
+	// No stock was taken for the seeded orders, so make room for their units.
+	_, err = operator.ExecContext(ctx, "UPDATE voucher SET stock = 0")
+	require.NoError(t, err)
+	expire := func(after sale.DueOrder) func() (int, error) {
+		return func() (expired int, err error) {
+			due, err := store.DueOrders(ctx, sale.DueQuery{By: time.Now(), After: after, Limit: 100})
+			require.NoError(t, err)
+			rows := repo.Rows{Vouchers: []int64{large, small}}
+			for _, order := range due {
+				require.Greater(t, order.ID, after.ID)
+				rows.Orders = append(rows.Orders, order.ID)
+			}
+			err = store.Write(ctx, rows, func(ledger *sale.Ledger) {
+				for _, id := range rows.Orders {
+					ledger.Expire(id)
+				}
+				expired = len(ledger.Changes.Moved)
+			})
+			return expired, err
 		}
-		var ids []string
-		for _, order := range due {
-			ids = append(ids, order.ID)
-		}
-		var expired int64
-		err = store.Transact(ctx, func(tx repo.Tx) (err error) {
-			expired, err = tx.ExpireOrders(ids, time.Now())
-			return err
-		})
-		return int(expired), err
-	}, 100)
+	}
+	reads("expiry", few, expire(sale.DueOrder{}), 100)
+	reads("a late page of expiry", few, expire(sale.DueOrder{
+		ID: "00000000000000050000", ExpiresAt: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC),
+	}), 100)
 
 	audit := func(id int64) func() (int, error) {
 		return func() (int, error) {

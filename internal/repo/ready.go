@@ -18,7 +18,7 @@ var errCommitStalled = errors.New("a COMMIT has outlasted the order timeout")
 // Ready reports whether MySQL could store an order now, and changes nothing. Its
 // error has a method Cause that is fit to show to anyone.
 func (s *Store) Ready(ctx context.Context) error {
-	err := s.orders.run(ctx, func(db *gorm.DB) error {
+	err := s.orders.run(ctx, "check readiness", func(db *gorm.DB) error {
 		if err := s.checkCommitsEnd(db); err != nil {
 			return err
 		}

@@ -1,8 +1,7 @@
 // Package repo holds all of the service's SQL, and turns the drivers' errors
 // into those of package sale.
 //
-// A transaction that touches both tables locks the voucher's row first, and
-// several vouchers in the order of their IDs.
+// Every change goes through [Store.Write].
 package repo
 
 import (
@@ -45,28 +44,35 @@ func newPool(conns *sql.DB, dialector gorm.Dialector, timeout time.Duration) (po
 }
 
 // run calls fn within the pool's timeout and translates its error.
-func (p pool) run(ctx context.Context, fn func(db *gorm.DB) error) error {
+func (p pool) run(ctx context.Context, operation string, fn func(db *gorm.DB) error) error {
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
-	return translate(fn(p.gorm.WithContext(ctx)))
+	return translate(operation, fn(p.gorm.WithContext(ctx)))
 }
 
 // Now reads the database's clock.
 func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
-	err = s.orders.run(ctx, func(db *gorm.DB) error {
-		var micros int64
-		err := db.Raw("SELECT " + s.clock).Scan(&micros).Error
-		now = fromClock(micros)
+	err = s.orders.run(ctx, "read the clock", func(db *gorm.DB) (err error) {
+		now, err = s.now(db)
 		return err
 	})
 	return now, err
 }
 
+func (s *Store) now(db *gorm.DB) (time.Time, error) {
+	var micros int64
+	err := db.Raw("SELECT " + s.clock).Scan(&micros).Error
+	return fromClock(micros), err
+}
+
+// rowAndClock is a list of columns that also tells when each row was read.
+func (s *Store) rowAndClock() string { return "*, " + s.clock + " AS clock" }
+
 func fromClock(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
 
 // Ping reports whether the database answers, and is the writable primary.
 func (s *Store) Ping(ctx context.Context) error {
-	return translate(s.orders.sql.PingContext(ctx))
+	return translate("ping", s.orders.sql.PingContext(ctx))
 }
 
 // Pools returns the connection pools by name, for monitoring.

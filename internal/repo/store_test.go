@@ -2,8 +2,7 @@ package repo_test
 
 import (
 	"context"
-	"errors"
-	"slices"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -21,19 +20,28 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func insert(t *testing.T, store *repo.Store, voucherID int64, users ...string) error {
-	return store.Transact(t.Context(), func(tx repo.Tx) error {
-		voucher, err := tx.LockVoucher(voucherID)
-		require.NoError(t, err)
-		var orders []sale.Order
+func rowOf(voucherID int64) repo.Rows { return repo.Rows{Vouchers: []int64{voucherID}} }
+
+// selling places orders without looking for those that the users already have.
+func selling(t *testing.T, voucherID int64, users ...string) func(*sale.Ledger) {
+	return func(ledger *sale.Ledger) {
 		for _, user := range users {
-			order, err := voucher.Sell(sale.NewOrderID(time.Now()), user)
+			_, err := ledger.Place(sale.Buyer{UserID: user, VoucherID: voucherID}, sale.NewOrderID(time.Now()))
 			require.NoError(t, err)
-			orders = append(orders, order)
 		}
-		require.NoError(t, tx.TakeStock(orders))
-		return tx.InsertOrders(orders)
-	})
+	}
+}
+
+func insert(t *testing.T, store *repo.Store, voucherID int64, users ...string) error {
+	return store.Write(t.Context(), rowOf(voucherID), selling(t, voucherID, users...))
+}
+
+func buyersOf(voucherID int64, users ...string) repo.Rows {
+	rows := rowOf(voucherID)
+	for _, user := range users {
+		rows.Buyers = append(rows.Buyers, sale.Buyer{UserID: user, VoucherID: voucherID})
+	}
+	return rows
 }
 
 func TestTheIndexRefusesASecondOrderAndComparesBytes(t *testing.T) {
@@ -44,35 +52,36 @@ func TestTheIndexRefusesASecondOrderAndComparesBytes(t *testing.T) {
 		require.Error(t, insert(t, store, id, "new", "a"))
 
 		for _, user := range users {
-			voucher, orders, err := store.Standing(t.Context(), id, []string{user, "new"})
+			ledger, err := store.Read(t.Context(), buyersOf(id, user, "new"))
 			require.NoError(t, err)
-			assert.Len(t, orders, 1)
-			assert.Contains(t, orders, user)
-			assert.EqualValues(t, 100-len(users), voucher.Stock, "the failed insert took no stock")
+			assert.Len(t, ledger.Owned, 1)
+			assert.Contains(t, ledger.Owned, sale.Buyer{UserID: user, VoucherID: id})
+			assert.EqualValues(t, 100-len(users), ledger.Vouchers[id].Stock, "the failed insert took no stock")
 		}
 	})
 }
 
-func TestTakeStockChecksTheSaleForItself(t *testing.T) {
+func TestTheDecrementChecksTheSaleForItself(t *testing.T) {
 	repotest.OnBoth(t, func(t *testing.T, store *repo.Store) {
-		id, undo := repotest.OpenSale(t, store, 2), errors.New("roll back")
-		for name, change := range map[string]func(*sale.Voucher){
-			"too few":     func(v *sale.Voucher) { v.Stock = 1 },
-			"paused":      func(v *sale.Voucher) { v.Paused = true },
-			"not started": func(v *sale.Voucher) { v.BeginTime = v.AsOf.Add(time.Microsecond) },
-			"ended":       func(v *sale.Voucher) { v.EndTime = &v.AsOf },
+		for name, edit := range map[string]func(now time.Time) sale.Edit{
+			"too few":     func(time.Time) sale.Edit { return sale.Edit{Total: sale.To[int64](1)} },
+			"paused":      func(time.Time) sale.Edit { return sale.Edit{Paused: sale.To(true)} },
+			"not started": func(now time.Time) sale.Edit { return sale.Edit{BeginTime: sale.To(now.Add(time.Microsecond))} },
+			"ended": func(now time.Time) sale.Edit {
+				return sale.Edit{BeginTime: sale.To(now.Add(-time.Hour)), EndTime: sale.To(&now)}
+			},
 		} {
-			err := store.Transact(t.Context(), func(tx repo.Tx) error {
-				voucher, err := tx.LockVoucher(id)
+			id := repotest.OpenSale(t, store, 2)
+			err := store.Write(t.Context(), rowOf(id), func(ledger *sale.Ledger) {
+				open := *ledger.Vouchers[id]
+				_, err := ledger.Edit(id, edit(ledger.Now))
 				require.NoError(t, err)
-				two := slices.Repeat([]sale.Order{{VoucherID: id, CreatedAt: voucher.AsOf}}, 2)
-				require.NoError(t, tx.TakeStock(two))
-				change(&voucher)
-				require.NoError(t, tx.SaveVoucher(voucher))
-				assert.ErrorIs(t, tx.TakeStock(two), sale.ErrUnavailable, name)
-				return undo
+				ledger.Vouchers[id] = &open // so the rules miss the edit, which is saved first
+				selling(t, id, "a", "b")(ledger)
 			})
-			require.ErrorIs(t, err, undo)
+			require.ErrorIs(t, err, sale.ErrUnavailable, name)
+			require.ErrorContains(t, err, "take stock", name)
+			require.NoError(t, insert(t, store, id, "a", "b"), "the sale is as it was")
 		}
 	})
 }
@@ -96,41 +105,42 @@ func TestTheDSNCannotUndoWhatTheStoreReliesOn(t *testing.T) {
 	require.NoError(t, err)
 	assert.WithinDuration(t, time.Now(), now, time.Hour)
 
-	want, err := sale.Draft{Stock: 1, Terms: sale.Edit{Title: sale.To("秒杀 😀")}}.Voucher(now)
-	require.NoError(t, err)
-	want, err = store.CreateVoucher(t.Context(), want)
+	want, err := repotest.Create(t, store, sale.Draft{Stock: 1, Terms: sale.Edit{Title: sale.To("秒杀 😀")}})
 	require.NoError(t, err)
 	got, err := store.Vouchers(t.Context(), []int64{want.ID})
 	require.NoError(t, err)
 	require.Len(t, got, 1)
 	want.AsOf = got[0].AsOf
-	assert.Equal(t, want, got[0])
+	assert.Equal(t, *want, got[0])
 }
 
 func TestADeadlockedTransactionRunsAgain(t *testing.T) {
-	store := repotest.MySQL(t, repotest.Schema(t))
-	ids := []int64{repotest.OpenSale(t, store, 10), repotest.OpenSale(t, store, 10)}
-	holding := []chan struct{}{make(chan struct{}), make(chan struct{})}
-	attempts, done := make([]int, 2), make(chan error)
+	dsn := repotest.Schema(t)
+	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
+	first, second := repotest.OpenSale(t, store, 10), repotest.OpenSale(t, store, 10)
 
-	for me, other := range []int{1, 0} {
-		go func() {
-			done <- store.Transact(t.Context(), func(tx repo.Tx) error {
-				if _, err := tx.LockVoucher(ids[me]); err != nil {
-					return err
-				}
-				if attempts[me]++; attempts[me] == 1 {
-					close(holding[me])
-					<-holding[other]
-				}
-				_, err := tx.LockVoucher(ids[other])
-				return err
-			})
-		}()
+	// The rival takes the rows in the other order. Having written, it is not the victim.
+	rival, err := operator.BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	touch := func(id int64) error {
+		_, err := rival.Exec("UPDATE voucher SET price_cents = price_cents + 1 WHERE id = ?", id)
+		return err
 	}
+	for range 10 {
+		require.NoError(t, touch(second))
+	}
+	done := make(chan error, 1)
+	go func() {
+		done <- store.Write(t.Context(), repo.Rows{Vouchers: []int64{first, second}}, selling(t, first, "a"))
+	}()
+	repotest.AwaitStatements(t, operator, "%FOR UPDATE", 1)
+	require.Eventually(t, func() bool {
+		return operator.QueryRow("SELECT 1 FROM voucher WHERE id = ? FOR UPDATE NOWAIT", first).Scan(new(int)) != nil
+	}, repotest.Timeout/4, 5*time.Millisecond, "the write holds the first row")
+
+	require.NoError(t, touch(first), "which only the write's rollback can allow")
+	require.NoError(t, rival.Commit())
 	require.NoError(t, <-done)
-	require.NoError(t, <-done)
-	assert.GreaterOrEqual(t, attempts[0]+attempts[1], 3)
 }
 
 func TestAFrozenInstanceLosesTheVouchersRow(t *testing.T) {
@@ -139,13 +149,11 @@ func TestAFrozenInstanceLosesTheVouchersRow(t *testing.T) {
 	id := repotest.OpenSale(t, store, 10)
 
 	frozen := true
-	err := store.Transact(t.Context(), func(tx repo.Tx) error {
-		_, err := tx.LockVoucher(id)
+	err := store.Write(t.Context(), rowOf(id), func(*sale.Ledger) {
 		if frozen {
 			frozen = false
 			require.NoError(t, insert(t, store, id, "another instance's buyer"))
 		}
-		return err
 	})
 	require.NoError(t, err)
 }
@@ -156,7 +164,7 @@ func TestAnUnreachableServerIsAnOutage(t *testing.T) {
 	require.ErrorIs(t, store.Ping(t.Context()), sale.ErrUnavailable)
 	_, err := store.Audit(t.Context(), 1)
 	require.ErrorIs(t, err, sale.ErrUnavailable)
-	err = store.Transact(t.Context(), func(repo.Tx) error { return nil })
+	err = store.Write(t.Context(), repo.Rows{}, func(*sale.Ledger) {})
 	require.ErrorIs(t, err, sale.ErrUnavailable)
 	require.NotErrorIs(t, err, sale.ErrOutcomeUnknown)
 }
@@ -180,10 +188,7 @@ func TestASilentCommitEndsWithItsContext(t *testing.T) {
 		<-fired
 		cancel()
 	}()
-	err := store.Transact(ctx, func(tx repo.Tx) error {
-		_, err := tx.LockVoucher(id)
-		return err
-	})
+	err := store.Write(ctx, rowOf(id), selling(t, id, "a"))
 	require.ErrorIs(t, err, sale.ErrOutcomeUnknown)
 	require.ErrorIs(t, err, context.Canceled, "the context ended it, not the socket's timeout")
 }
@@ -191,12 +196,12 @@ func TestASilentCommitEndsWithItsContext(t *testing.T) {
 func TestATransactionThatRunsOutOfTimeLeavesNothingOnItsConnection(t *testing.T) {
 	store := repotest.MySQL(t, repotest.Schema(t))
 	id := repotest.OpenSale(t, store, 100)
-	for range 20 {
+	var runOut context.CancelFunc
+	require.NoError(t, store.AfterInsert(func() { runOut() }))
+	for i := range 20 {
 		ctx, cancel := context.WithCancel(t.Context())
-		require.Error(t, store.Transact(ctx, func(tx repo.Tx) error {
-			defer cancel()
-			return tx.TakeStock([]sale.Order{{VoucherID: id, CreatedAt: time.Now().Add(time.Hour)}})
-		}))
+		runOut = cancel
+		require.Error(t, store.Write(ctx, rowOf(id), selling(t, id, fmt.Sprint("late-", i))))
 	}
 	// BEGIN on a connection with an open transaction would commit that one.
 	require.NoError(t, insert(t, store, id, "a"))
@@ -218,10 +223,7 @@ func TestAWaitForARowEndsOnTheServerWhenItsCallerGivesUp(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
-	err = store.Transact(ctx, func(tx repo.Tx) error {
-		_, err := tx.LockVoucher(id)
-		return err
-	})
+	err = store.Write(ctx, rowOf(id), func(*sale.Ledger) {})
 	require.ErrorIs(t, err, sale.ErrUnavailable)
 	require.Eventually(t, func() bool {
 		var waiting int

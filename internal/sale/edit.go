@@ -1,6 +1,9 @@
 package sale
 
-import "time"
+import (
+	"reflect"
+	"time"
+)
 
 // A Change is a field's new value. Its zero value leaves the field alone.
 type Change[T any] struct {
@@ -28,8 +31,24 @@ type Edit struct {
 	Total            Change[int64] // absolute, so repeating the edit is harmless
 }
 
-// Apply returns v with the edit made.
-func (e Edit) Apply(v Voucher) (Voucher, error) {
+// Edit changes a voucher's terms, unless they are already those.
+func (l *Ledger) Edit(voucherID int64, edit Edit) (Voucher, error) {
+	voucher, found := l.Vouchers[voucherID]
+	if !found {
+		return Voucher{}, ErrVoucherNotFound
+	}
+	edited, err := edit.applyTo(*voucher)
+	if err != nil || reflect.DeepEqual(edited, *voucher) {
+		return edited, err
+	}
+	edited.UpdatedAt = l.Now
+	l.Changes.Edited = append(l.Changes.Edited, Revision{Before: *voucher, After: edited})
+	*voucher = edited
+	return edited, nil
+}
+
+// applyTo returns v with the edit made.
+func (e Edit) applyTo(v Voucher) (Voucher, error) {
 	e.Title.applyTo(&v.Title)
 	e.PriceCents.applyTo(&v.PriceCents)
 	e.BeginTime.applyTo(&v.BeginTime)
@@ -46,21 +65,39 @@ func (e Edit) Apply(v Voucher) (Voucher, error) {
 		}
 		v.Total, v.Stock = e.Total.Value, e.Total.Value-live
 	}
-	v.UpdatedAt = v.AsOf
+	// The same instant must compare as the same, whatever zone it was given in.
+	v.BeginTime = v.BeginTime.UTC()
+	if v.EndTime != nil {
+		v.EndTime = new(v.EndTime.UTC())
+	}
 	return v, v.Check()
 }
 
 // A Draft is a voucher that has yet to be created.
 type Draft struct {
+	ID          int64 // zero leaves the choice to the database
 	Stock       int64
 	ExternalRef *string
 	Terms       Edit // made to a free sale that opens at once and never ends
 }
 
-// Voucher returns the voucher that the draft describes, created at now.
-func (d Draft) Voucher(now time.Time) (Voucher, error) {
-	return d.Terms.Apply(Voucher{
-		Stock: d.Stock, Total: d.Stock, ExternalRef: d.ExternalRef,
-		BeginTime: now, CreatedAt: now, AsOf: now,
+// Create opens the draft's sale, unless the ledger holds a voucher with its ID or
+// external reference. That one is returned even if the draft's end has passed
+// since it was made, so a late retry still finds it.
+func (l *Ledger) Create(draft Draft) (*Voucher, error) {
+	for _, voucher := range l.Vouchers {
+		sameRef := draft.ExternalRef != nil && voucher.ExternalRef != nil && *draft.ExternalRef == *voucher.ExternalRef
+		if sameRef || voucher.ID == draft.ID {
+			return voucher, nil
+		}
+	}
+	voucher, err := draft.Terms.applyTo(Voucher{
+		ID: draft.ID, Stock: draft.Stock, Total: draft.Stock, ExternalRef: draft.ExternalRef,
+		BeginTime: l.Now, CreatedAt: l.Now, UpdatedAt: l.Now, AsOf: l.Now,
 	})
+	if err != nil {
+		return nil, err
+	}
+	l.Changes.Created = &voucher
+	return &voucher, nil
 }

@@ -5,7 +5,7 @@ package sale
 
 import "errors"
 
-// Refusals. A request that gets one wrote nothing.
+// Refusals. A request that gets one changed no order and no stock.
 var (
 	ErrVoucherNotFound      = errors.New("voucher not found")
 	ErrOrderNotFound        = errors.New("order not found")

@@ -30,6 +30,7 @@ type Order struct {
 	UserID     string
 	VoucherID  int64
 	Status     Status
+	Version    int64 // 1 when placed, and one more with each change
 	PriceCents int64
 	PaymentRef *string
 	ExpiresAt  *time.Time
@@ -44,44 +45,10 @@ type Buyer struct {
 	VoucherID int64
 }
 
+// Buyer returns whose order it is.
+func (o Order) Buyer() Buyer { return Buyer{UserID: o.UserID, VoucherID: o.VoucherID} }
+
 // Refuse returns reason as a refusal that points to this order.
 func (o Order) Refuse(reason error) error {
 	return &OrderError{Err: reason, OrderID: o.ID, Status: o.Status}
-}
-
-// Pay returns the order as paid. A payment is accepted until the order's expiry
-// has committed, so the deadline is not looked at here.
-func (o Order) Pay(ref string, now time.Time) (Order, error) {
-	switch {
-	case o.Status == Unpaid:
-		o.Status, o.PaymentRef, o.PaidAt, o.UpdatedAt = Paid, &ref, &now, now
-		return o, nil
-	case o.PaymentRef != nil && *o.PaymentRef == ref:
-		// Even after a refund: a refusal would have the money returned twice.
-		return o, nil
-	default:
-		return Order{}, o.Refuse(ErrOrderClosed)
-	}
-}
-
-// Cancel returns the order as cancelled.
-func (o Order) Cancel(now time.Time) (Order, error) {
-	return o.move(Unpaid, Cancelled, ErrOrderClosed, now)
-}
-
-// Refund returns the order as refunded.
-func (o Order) Refund(now time.Time) (Order, error) {
-	return o.move(Paid, Refunded, ErrOrderNotPaid, now)
-}
-
-func (o Order) move(from, to Status, otherwise error, now time.Time) (Order, error) {
-	switch o.Status {
-	case from:
-		o.Status, o.UpdatedAt = to, now
-		return o, nil
-	case to:
-		return o, nil
-	default:
-		return Order{}, o.Refuse(otherwise)
-	}
 }

@@ -78,23 +78,6 @@ func (v Voucher) LastOrderTime() time.Time {
 	return *v.LastOrderAt
 }
 
-// Sell takes one unit for a new order on the voucher's present terms.
-func (v *Voucher) Sell(orderID, userID string) (Order, error) {
-	if err := v.State().Refusal(); err != nil {
-		return Order{}, err
-	}
-	v.Stock--
-	v.LastOrderAt = new(v.AsOf)
-	order := Order{
-		ID: orderID, UserID: userID, VoucherID: v.ID, Status: Unpaid,
-		PriceCents: v.PriceCents, CreatedAt: v.AsOf, UpdatedAt: v.AsOf,
-	}
-	if v.PayWithinSeconds != nil {
-		order.ExpiresAt = new(v.AsOf.Add(time.Duration(*v.PayWithinSeconds) * time.Second))
-	}
-	return order, nil
-}
-
 // Check reports the first of the voucher's terms that is out of bounds.
 func (v Voucher) Check() error {
 	err := cmp.Or(

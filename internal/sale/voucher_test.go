@@ -35,8 +35,10 @@ func TestState(t *testing.T) {
 }
 
 func TestAnEditOutOfBoundsNamesItsField(t *testing.T) {
-	voucher, err := sale.Draft{Stock: 5, Terms: sale.Edit{Title: sale.To(strings.Repeat("券", 200))}}.Voucher(noon)
+	ledger := &sale.Ledger{Now: noon}
+	voucher, err := ledger.Create(sale.Draft{ID: 1, Stock: 5, Terms: sale.Edit{Title: sale.To(strings.Repeat("券", 200))}})
 	require.NoError(t, err, "a title's limit is in characters")
+	ledger.Vouchers = map[int64]*sale.Voucher{1: voucher}
 
 	for field, edits := range map[string][]sale.Edit{
 		"title":              {{Title: sale.To(" ")}, {Title: sale.To(strings.Repeat("a", 201))}},
@@ -46,7 +48,7 @@ func TestAnEditOutOfBoundsNamesItsField(t *testing.T) {
 		"end_time":           {{EndTime: sale.To(&noon)}},
 	} {
 		for _, edit := range edits {
-			_, err := edit.Apply(voucher)
+			_, err := ledger.Edit(1, edit)
 			var invalid *sale.InvalidError
 			require.ErrorAs(t, err, &invalid)
 			assert.Equal(t, field, invalid.Field)

@@ -99,6 +99,12 @@ func (m *Metrics) RequestEnded(route, outcome string, took time.Duration) {
 // BatchBegan records the size of a shared transaction.
 func (m *Metrics) BatchBegan(size int) { m.batchSize.Observe(float64(size)) }
 
+// ExpiryLagged records how long the oldest unpaid order has been overdue.
+func (m *Metrics) ExpiryLagged(lag time.Duration) { m.expiryLag.Set(lag.Seconds()) }
+
+// OrdersExpired counts orders that this instance has expired.
+func (m *Metrics) OrdersExpired(count int64) { m.expired.Add(float64(count)) }
+
 // SettingChecked records whether one of MySQL's settings weakens durability.
 func (m *Metrics) SettingChecked(setting string, weak bool) {
 	value := 0.0
@@ -135,26 +141,4 @@ func (t timedLocks) Lock(ctx context.Context, userID string, voucherID int64) (c
 		unlock()
 		t.metrics.lockHold.Observe((time.Since(asked) - waited).Seconds())
 	}, nil
-}
-
-// Expirer records how late expiry runs, and how much it does.
-func (m *Metrics) Expirer(orders seckill.Expirer) seckill.Expirer { return countedExpirer{orders, m} }
-
-type countedExpirer struct {
-	orders  seckill.Expirer
-	metrics *Metrics
-}
-
-func (c countedExpirer) Overdue(ctx context.Context) (time.Duration, bool, error) {
-	lag, found, err := c.orders.Overdue(ctx)
-	if err == nil {
-		c.metrics.expiryLag.Set(lag.Seconds())
-	}
-	return lag, found, err
-}
-
-func (c countedExpirer) ExpireDue(ctx context.Context) (int64, error) {
-	expired, err := c.orders.ExpireDue(ctx)
-	c.metrics.expired.Add(float64(expired))
-	return expired, err
 }

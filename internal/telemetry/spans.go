@@ -63,9 +63,9 @@ func (t tracedOrders) Place(ctx context.Context, userID string, voucherID int64)
 	return order, err
 }
 
-func (t tracedOrders) Screen(ctx context.Context, userID string, voucherID int64) error {
+func (t tracedOrders) Refusal(ctx context.Context, userID string, voucherID int64) error {
 	ctx, span := t.tracer.Start(ctx, "screen", forVoucher(voucherID))
-	err := t.orders.Screen(ctx, userID, voucherID)
+	err := t.orders.Refusal(ctx, userID, voucherID)
 	end(span, err)
 	return err
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"time"
 
 	"github.com/seckill/seckill/internal/repo"
@@ -60,25 +59,18 @@ func subtractBlindly(a *actor, shop shop) {
 }
 
 func takeUnderRowLock(a *actor, shop shop) {
-	err := a.store.Transact(a.ctx, func(tx repo.Tx) error {
-		voucher, err := tx.LockVoucher(shop.VoucherID)
-		if err != nil {
-			return err
-		}
-		a.say("locks the row, and reads stock %d", voucher.Stock)
+	buyer := sale.Buyer{UserID: a.name, VoucherID: shop.VoucherID}
+	a.must(a.store.Write(a.ctx, rowsOf(buyer), func(ledger *sale.Ledger) {
+		a.say("locks the row, and reads stock %d", ledger.Vouchers[shop.VoucherID].Stock)
 		a.barrier()
-		order, err := voucher.Sell(sale.NewOrderID(time.Now()), a.name)
-		if err != nil {
+		if _, err := ledger.Place(buyer, sale.NewOrderID(time.Now())); err != nil {
 			a.say("is refused: %v", err)
-			return err
-		}
-		if err := tx.TakeStock([]sale.Order{order}); err != nil {
-			return err
+			return
 		}
 		a.say("takes the unit, inserts an order and commits")
-		return tx.InsertOrders([]sale.Order{order})
-	})
-	if !errors.Is(err, sale.ErrSoldOut) {
-		a.must(err)
-	}
+	}))
+}
+
+func rowsOf(buyer sale.Buyer) repo.Rows {
+	return repo.Rows{Vouchers: []int64{buyer.VoucherID}, Buyers: []sale.Buyer{buyer}}
 }

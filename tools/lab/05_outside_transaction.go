@@ -10,7 +10,6 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
-	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -20,14 +19,14 @@ var outsideTransaction = experiment{
 	lesson: `Inside db.Transaction, db and tx have the same type, and a statement on db commits
 		at once on another connection. It is Go's twin of calling past Spring's transaction
 		proxy, and nothing shows until a rollback. Here A's order works, and B's fails
-		because its user ID does not fit the column. The service's repo.Tx is a type of its
-		own, and the only one that can change the stock.`,
+		because its user ID does not fit the column. In the service, rules change a ledger in
+		memory and see no database. One function saves it, and is given only tx.`,
 	needs: needsMySQL,
 	mistakes: []trial{
 		{"db.Exec inside the transaction", func(s *scene) finding { return oneOrderFails(s, orderPastTx) }},
 	},
 	fixes: []trial{
-		{"every statement is a method of repo.Tx", func(s *scene) finding { return oneOrderFails(s, orderWithinTx) }},
+		{"every change goes through Store.Write", func(s *scene) finding { return oneOrderFails(s, orderWithinTx) }},
 	},
 }
 
@@ -67,19 +66,10 @@ func orderPastTx(a *actor, shop shop, user string) error {
 }
 
 func orderWithinTx(a *actor, shop shop, user string) error {
-	return a.store.Transact(a.ctx, func(tx repo.Tx) error {
-		voucher, err := tx.LockVoucher(shop.VoucherID)
-		if err != nil {
-			return err
-		}
-		order, err := voucher.Sell(sale.NewOrderID(time.Now()), user)
-		if err != nil {
-			return err
-		}
-		if err := tx.TakeStock([]sale.Order{order}); err != nil {
-			return err
-		}
+	buyer := sale.Buyer{UserID: user, VoucherID: shop.VoucherID}
+	return a.store.Write(a.ctx, rowsOf(buyer), func(ledger *sale.Ledger) {
+		_, err := ledger.Place(buyer, sale.NewOrderID(time.Now()))
+		a.must(err)
 		a.say("takes a unit on tx")
-		return tx.InsertOrders([]sale.Order{order})
 	})
 }

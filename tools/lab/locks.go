@@ -90,7 +90,7 @@ func (place standIn) Place(context.Context, string, int64) (sale.Order, error) {
 	place()
 	return sale.Order{}, nil
 }
-func (standIn) Screen(context.Context, string, int64) error      { return nil }
+func (standIn) Refusal(context.Context, string, int64) error     { return nil }
 func (standIn) Get(context.Context, int64) (sale.Voucher, error) { return sale.Voucher{Stock: 1}, nil }
 
 // locker is the product's Locker, with the actor's timeline listening in.

@@ -60,11 +60,41 @@ func OnBoth(t *testing.T, test func(t *testing.T, store *repo.Store)) {
 // OpenSale creates a voucher that is on sale, and returns its ID.
 func OpenSale(t testing.TB, store *repo.Store, stock int64) int64 {
 	t.Helper()
-	now, err := store.Now(t.Context())
-	require.NoError(t, err)
-	voucher, err := sale.Draft{Stock: stock, Terms: sale.Edit{Title: sale.To("Test sale")}}.Voucher(now)
-	require.NoError(t, err)
-	voucher, err = store.CreateVoucher(t.Context(), voucher)
+	voucher, err := Create(t, store, sale.Draft{Stock: stock, Terms: sale.Edit{Title: sale.To("Test sale")}})
 	require.NoError(t, err)
 	return voucher.ID
+}
+
+// Create stores a valid draft, and returns the store's error.
+func Create(t testing.TB, store *repo.Store, draft sale.Draft) (voucher *sale.Voucher, err error) {
+	t.Helper()
+	err = store.Write(t.Context(), repo.Rows{}, func(ledger *sale.Ledger) {
+		var invalid error
+		voucher, invalid = ledger.Create(draft)
+		require.NoError(t, invalid)
+	})
+	return voucher, err
+}
+
+// AwaitStatements waits until the server is running n statements that are like pattern.
+func AwaitStatements(t *testing.T, operator *sql.DB, pattern string, n int) {
+	t.Helper()
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		var waiting int
+		require.NoError(t, operator.QueryRow(`
+			SELECT COUNT(*) FROM information_schema.processlist
+			WHERE db = DATABASE() AND info LIKE ? AND info NOT LIKE '%processlist%'`, pattern).Scan(&waiting))
+		require.Equal(t, n, waiting)
+	}, Timeout/3, 5*time.Millisecond)
+}
+
+// Hold locks rows of a table until the transaction or the test ends.
+func Hold(t *testing.T, operator *sql.DB, table string, ids ...any) *sql.Tx {
+	t.Helper()
+	tx, err := operator.BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	for _, id := range ids {
+		require.NoError(t, tx.QueryRowContext(t.Context(), "SELECT 1 FROM "+table+" WHERE id = ? FOR UPDATE", id).Scan(new(int)))
+	}
+	return tx
 }

@@ -40,20 +40,20 @@ func TestTheCacheShowsEachChangeOfStockAtOnce(t *testing.T) {
 	require.NoError(t, err)
 
 	change("a cancellation", 1, func() error {
-		_, err := orders.Cancel(ctx, placed[0].ID)
+		_, err := orders.Cancel(ctx, placed[0])
 		return err
 	})
 	change("a refund", 2, func() error {
-		_, err := orders.Refund(ctx, placed[1].ID, true)
+		_, err := orders.Refund(ctx, placed[1], true)
 		return err
 	})
 	change("expiry", 3, func() error {
-		_, err := orders.ExpireDue(ctx)
+		_, err := orders.expireDue(ctx)
 		return err
 	})
 	change("another instance's edit, met by a shared read", 4, func() error {
 		_, err := operator.ExecContext(ctx, "UPDATE voucher SET stock = 4, total = 4 WHERE id = ?", id)
 		require.NoError(t, err)
-		return orders.Screen(ctx, "newcomer", id)
+		return orders.Refusal(ctx, "newcomer", id)
 	})
 }

@@ -1,108 +1,111 @@
 package order
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"sync"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seckill/seckill/internal/repo"
+	"github.com/seckill/seckill/internal/sale"
 )
 
-const (
-	// expiryBatchMax bounds how long expiry keeps a voucher's row from its buyers.
-	expiryBatchMax       = 1000
-	expiryVouchersAtOnce = 4
-	maxSetAside          = 1000
-)
+// maxWaitForTurn is how long held vouchers may line up for their brief waits. Those
+// that get no turn are left, so that no number of them delays the next page for long.
+const maxWaitForTurn = 400 * time.Millisecond
 
-// Overdue returns how long the oldest unpaid order has been past its deadline,
-// and whether there is one.
-func (s *Service) Overdue(ctx context.Context) (time.Duration, bool, error) {
-	due, now, err := s.due(ctx, 1)
-	if err != nil || len(due) == 0 {
-		return 0, false, err
-	}
-	return now.Sub(due[0].ExpiresAt), true, nil
-}
-
-// ExpireDue expires one batch of overdue orders and returns their units. It is
+// Expire ends those of the given orders that are still unpaid and overdue. It is
 // safe beside payments, cancellations and other calls of itself.
 //
-// The orders of a voucher that fails stay the oldest, and could fill every batch.
-// So it is set aside until expiry has caught up with the other vouchers.
-func (s *Service) ExpireDue(ctx context.Context) (int64, error) {
-	var setAside []int64
-	if ids := s.setAside.Swap(nil); ids != nil {
-		setAside = *ids
+// All vouchers whose rows are free share one transaction. The report is valid
+// even with an error, which is that of the first voucher that failed.
+func (s *Service) Expire(ctx context.Context, due []sale.DueOrder) (sale.ExpiryReport, error) {
+	vouchers := groupByVoucher(due)
+	s.expireTogether(ctx, vouchers, repo.Skip)
+
+	// A voucher in a rush is nearly always held, so it must be waited for. One that is
+	// stuck has the oldest orders, and so comes last.
+	var waits errgroup.Group
+	waits.SetLimit(maxRunningWaits)
+	began := time.Now()
+	for _, voucher := range slices.Backward(vouchers) {
+		if errors.Is(voucher.err, sale.ErrVoucherNotFound) {
+			waits.Go(func() error {
+				if voucher.err = repo.ErrHeld; time.Since(began) < maxWaitForTurn {
+					s.expireTogether(ctx, []*dueVoucher{voucher}, repo.WaitBriefly)
+				}
+				return nil
+			})
+		}
 	}
-	due, _, err := s.due(ctx, expiryBatchMax, setAside...)
-	if err != nil {
-		return 0, err
-	}
-	expired, failed, err := s.expireByVoucher(ctx, due)
-	if len(due) == expiryBatchMax && len(setAside) < maxSetAside {
-		s.setAside.Store(new(append(setAside, failed...)))
-	}
-	if err != nil {
-		return expired, fmt.Errorf("vouchers %v: %w", failed, err)
-	}
-	return expired, nil
+	_ = waits.Wait() // each voucher keeps its own error
+	return summarise(vouchers)
 }
 
-func (s *Service) due(ctx context.Context, limit int, exceptVouchers ...int64) ([]repo.DueOrder, time.Time, error) {
-	now, err := s.store.Now(ctx)
-	if err != nil {
-		return nil, now, err
-	}
-	due, err := s.store.DueOrders(ctx, now, limit, exceptVouchers...)
-	return due, now, err
+// A dueVoucher is one voucher's overdue orders, and what became of them.
+type dueVoucher struct {
+	id       int64
+	orderIDs []string
+
+	expired   int64
+	heldOrder string
+	err       error
 }
 
-// expireByVoucher gives each voucher its own transaction. It returns all that
-// failed, and the first one's error.
-func (s *Service) expireByVoucher(ctx context.Context, due []repo.DueOrder) (expired int64, failed []int64, err error) {
-	byVoucher := map[int64][]string{}
+// groupByVoucher keeps the vouchers in the order of their first orders.
+func groupByVoucher(due []sale.DueOrder) (vouchers []*dueVoucher) {
+	byID := map[int64]*dueVoucher{}
 	for _, order := range due {
-		byVoucher[order.VoucherID] = append(byVoucher[order.VoucherID], order.ID)
+		voucher, found := byID[order.VoucherID]
+		if !found {
+			voucher = &dueVoucher{id: order.VoucherID}
+			byID[voucher.id], vouchers = voucher, append(vouchers, voucher)
+		}
+		voucher.orderIDs = append(voucher.orderIDs, order.ID)
 	}
-
-	var mu sync.Mutex
-	var vouchers errgroup.Group
-	vouchers.SetLimit(expiryVouchersAtOnce)
-	for voucherID, ids := range byVoucher {
-		vouchers.Go(func() error {
-			n, err := s.expire(ctx, voucherID, ids)
-			mu.Lock()
-			defer mu.Unlock()
-			if err != nil {
-				failed = append(failed, voucherID)
-			}
-			expired += n
-			return err
-		})
-	}
-	err = vouchers.Wait()
-	return expired, failed, err
+	return vouchers
 }
 
-func (s *Service) expire(ctx context.Context, voucherID int64, ids []string) (int64, error) {
-	defer s.vouchers.Forget(voucherID)
-	var expired int64
-	err := s.store.Transact(ctx, func(tx repo.Tx) error {
-		voucher, err := tx.LockVoucher(voucherID)
-		if err != nil {
-			return err
-		}
-		if expired, err = tx.ExpireOrders(ids, voucher.AsOf); err != nil {
-			return err
-		}
-		return tx.ReturnStock(voucherID, expired)
-	})
-	if err != nil {
-		return 0, err
+func (s *Service) expireTogether(ctx context.Context, vouchers []*dueVoucher, ifHeld repo.IfHeld) {
+	steps := make([]step, len(vouchers))
+	for i, voucher := range vouchers {
+		steps[i] = step{voucherID: voucher.id, orderIDs: voucher.orderIDs, apply: voucher.expire}
 	}
-	return expired, nil
+	for i, result := range s.commit(ctx, steps, ifHeld) {
+		vouchers[i].err = result.Err
+	}
+}
+
+func (v *dueVoucher) expire(ledger *sale.Ledger) (sale.Order, error) {
+	if ledger.Vouchers[v.id] == nil {
+		return sale.Order{}, sale.ErrVoucherNotFound
+	}
+	v.expired, v.heldOrder = 0, ""
+	for _, id := range v.orderIDs {
+		if _, locked := ledger.Orders[id]; !locked {
+			v.heldOrder = id
+		} else if ledger.Expire(id) {
+			v.expired++
+		}
+	}
+	return sale.Order{}, nil
+}
+
+func summarise(vouchers []*dueVoucher) (report sale.ExpiryReport, err error) {
+	for _, voucher := range vouchers {
+		if voucher.err != nil {
+			report.FailedVouchers, err = append(report.FailedVouchers, voucher.id), cmp.Or(err, voucher.err)
+			continue
+		}
+		report.Expired += voucher.expired
+		report.HeldOrder = cmp.Or(report.HeldOrder, voucher.heldOrder)
+	}
+	if err != nil {
+		return report, fmt.Errorf("vouchers %v: %w", report.FailedVouchers, err)
+	}
+	return report, nil
 }

@@ -86,7 +86,7 @@ func (m *model) buy(t *rapid.T) {
 	case m.live() == m.total:
 		want = sale.ErrSoldOut
 	}
-	require.Equal(t, want, m.orders.Screen(m.ctx, user, m.id))
+	require.Equal(t, want, m.orders.Refusal(m.ctx, user, m.id))
 	order, err := m.orders.Place(m.ctx, user, m.id)
 	require.Equal(t, want, err)
 	if want == nil {
@@ -108,7 +108,7 @@ func (m *model) cancel(t *rapid.T) {
 	if o.status == "unpaid" {
 		o.status = "cancelled"
 	}
-	order, err := m.orders.Cancel(m.ctx, o.id)
+	order, err := m.orders.Cancel(m.ctx, sale.Order{ID: o.id, VoucherID: m.id})
 	o.expect(t, order, err, o.status == "cancelled", sale.ErrOrderClosed)
 }
 
@@ -120,7 +120,7 @@ func (m *model) refund(t *rapid.T) {
 			m.total--
 		}
 	}
-	order, err := m.orders.Refund(m.ctx, o.id, restock)
+	order, err := m.orders.Refund(m.ctx, sale.Order{ID: o.id, VoucherID: m.id}, restock)
 	o.expect(t, order, err, o.status == "refunded", sale.ErrOrderNotPaid)
 }
 
@@ -143,7 +143,7 @@ func (m *model) expire(t *rapid.T) {
 	if o.status == "unpaid" {
 		o.status, want = "expired", 1
 	}
-	expired, err := m.orders.ExpireDue(m.ctx)
+	expired, err := m.orders.expireDue(m.ctx)
 	require.NoError(t, err)
 	require.Equal(t, want, expired)
 }

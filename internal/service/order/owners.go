@@ -8,6 +8,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -24,7 +25,7 @@ const (
 // An ownerFilter tells the few users who may have an order for a closed voucher
 // from the crowd who have none. It holds until the voucher's LastOrderAt changes.
 //
-// Only its voucher's screening batches use it, and they run one at a time.
+// Only its voucher's refusal batches use it, and they run one at a time.
 type ownerFilter struct {
 	lastOrderAt time.Time
 	ready       bool
@@ -43,32 +44,33 @@ func newFilterCache() *otter.Cache[int64, *ownerFilter] {
 	})
 }
 
-// standing reads a voucher and the users' orders for it. With a filter it looks up
-// only the possible owners, and the same read shows whether the filter still held.
-func (s *Service) standing(ctx context.Context, voucherID int64, userIDs []string) (sale.Voucher, map[string]sale.Order, error) {
+// readThroughFilter reads a voucher, unless it is held, and the users' orders for it.
+// With a filter it looks up only the possible owners, and the same read shows
+// whether the filter still held.
+func (s *Service) readThroughFilter(ctx context.Context, voucherID int64, userIDs []string) (*sale.Ledger, error) {
 	filter, found := s.filters.GetIfPresent(voucherID)
 	if found && filter.isWorthFilling() {
 		if err := s.fill(ctx, voucherID, filter); err != nil {
-			return sale.Voucher{}, nil, err
+			return nil, err
 		}
 	}
 	if found && filter.ready {
-		voucher, orders, err := s.store.StandingUnlessBusy(ctx, voucherID, filter.possibleOwners(userIDs))
-		if err != nil || filter.holdsFor(voucher) {
-			return voucher, orders, err
+		ledger, err := s.readBuyers(ctx, voucherID, filter.possibleOwners(userIDs), repo.Skip)
+		if err != nil || filter.holdsFor(*ledger.Vouchers[voucherID]) {
+			return ledger, err
 		}
 	}
 
-	voucher, orders, err := s.store.StandingUnlessBusy(ctx, voucherID, userIDs)
+	ledger, err := s.readBuyers(ctx, voucherID, userIDs, repo.Skip)
 	if err != nil {
-		return sale.Voucher{}, nil, err
+		return nil, err
 	}
-	if !found || !filter.holdsFor(voucher) {
+	if voucher := *ledger.Vouchers[voucherID]; !found || !filter.holdsFor(voucher) {
 		filter = &ownerFilter{lastOrderAt: voucher.LastOrderTime(), limit: minLookups}
 		s.filters.Set(voucherID, filter)
 	}
 	filter.lookups += len(userIDs)
-	return voucher, orders, nil
+	return ledger, nil
 }
 
 // fill runs after lastOrderAt was read, so it misses no order placed until then.

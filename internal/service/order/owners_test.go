@@ -15,12 +15,12 @@ import (
 // refuseCrowd turns away enough strangers for a small sale's owners to be read.
 func refuseCrowd(t *testing.T, orders *Service, voucherID int64) {
 	t.Helper()
-	strangers := make([]string, screenBatchMax)
+	strangers := make([]string, maxRowsRead)
 	for i := range strangers {
 		strangers[i] = fmt.Sprint("stranger-", i)
 	}
-	for range minLookups/screenBatchMax + 1 {
-		for _, result := range orders.screenBatch(t.Context(), voucherID, strangers) {
+	for range minLookups/maxRowsRead + 1 {
+		for _, result := range orders.refusalBatch(t.Context(), voucherID, strangers) {
 			require.ErrorIs(t, result.Err, sale.ErrSoldOut)
 		}
 	}
@@ -38,13 +38,13 @@ func TestAnOwnerIsToldOfTheirOrderWhateverTheFilterHolds(t *testing.T) {
 		owners := map[string]error{}
 		assertOwnersKnown := func(when string) {
 			for user, want := range owners {
-				assert.Equal(t, want, here.Screen(ctx, user, id), "%q %s", user, when)
+				assert.Equal(t, want, here.Refusal(ctx, user, id), "%q %s", user, when)
 			}
 		}
 		for _, user := range []string{"a", "A", "a ", "张三"} {
 			order, err := elsewhere.Place(ctx, user, id)
 			require.NoError(t, err)
-			assert.Equal(t, owns(order), here.Screen(ctx, user, id), "%q, whom the filter lacks", user)
+			assert.Equal(t, owns(order), here.Refusal(ctx, user, id), "%q, whom the filter lacks", user)
 			owners[user] = owns(order)
 
 			refuseCrowd(t, here, id)
@@ -52,11 +52,11 @@ func TestAnOwnerIsToldOfTheirOrderWhateverTheFilterHolds(t *testing.T) {
 			require.Len(t, filter.hashes, len(owners))
 			assertOwnersKnown("through the filter")
 
-			order, err = elsewhere.Cancel(ctx, order.ID)
+			order, err = elsewhere.Cancel(ctx, order)
 			require.NoError(t, err)
 			owners[user] = owns(order)
 			assertOwnersKnown("after a cancellation")
-			assert.NoError(t, here.Screen(ctx, "stranger-0", id), "the unit is on sale again")
+			assert.NoError(t, here.Refusal(ctx, "stranger-0", id), "the unit is on sale again")
 		}
 	})
 }
@@ -89,7 +89,7 @@ func TestAFilterWaitsUntilItCanHoldEveryOwner(t *testing.T) {
 		filter, _ := orders.filters.GetIfPresent(id)
 		require.Equal(t, ready, filter.ready)
 	}
-	for i, result := range orders.screenBatch(t.Context(), id, owners) {
+	for i, result := range orders.refusalBatch(t.Context(), id, owners) {
 		require.ErrorIs(t, result.Err, sale.ErrAlreadyOrdered, owners[i])
 	}
 }
@@ -110,5 +110,5 @@ func TestAFilterDoesNotOutliveAFailoverThatLostItsLastOrder(t *testing.T) {
 	order, err := orders.Place(ctx, "second", id)
 	require.NoError(t, err)
 
-	assert.Equal(t, owns(order), orders.Screen(ctx, "second", id))
+	assert.Equal(t, owns(order), orders.Refusal(ctx, "second", id))
 }

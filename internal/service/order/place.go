@@ -1,76 +1,57 @@
 package order
 
 import (
-	"github.com/seckill/seckill/internal/batch"
-	"github.com/seckill/seckill/internal/repo"
+	"context"
+	"errors"
+	"time"
+
 	"github.com/seckill/seckill/internal/sale"
 )
 
-// A request is one buyer's place in a transaction. Its order ID is chosen
-// beforehand, so that a replay can recognise an order that did commit.
-type request struct {
-	sale.Buyer
-	orderID string
+const (
+	// maxSeparateVouchers is how many vouchers may be busy before others share a queue.
+	maxSeparateVouchers = 4
+	// maxSkips is how often a step's voucher may be skipped before the step waits for
+	// it in the voucher's own queue. Its holder is usually another instance's batch.
+	maxSkips = 5
+)
+
+// Place buys one unit for a user and returns once the order has committed.
+//
+// If ctx ends before a transaction has taken the request, it is refused and
+// never runs. If ctx ends later, the error is [sale.ErrOutcomeUnknown].
+func (s *Service) Place(ctx context.Context, userID string, voucherID int64) (sale.Order, error) {
+	return s.enqueue(ctx, purchase(sale.Buyer{UserID: userID, VoucherID: voucherID}, sale.NewOrderID(time.Now())))
 }
 
-// A result is one buyer's order, or the reason for refusing them.
-type result = batch.Result[sale.Order]
-
-// place is the order transaction, between BEGIN and COMMIT. It returns a result
-// for each request, and the vouchers as the commit will leave them.
-func place(tx repo.Tx, rows repo.Rows, requests []request) ([]result, map[int64]*sale.Voucher, error) {
-	// The row comes first. While it is ours nobody else can be placing an order,
-	// so the check below is exact even if a buyer's lock has failed.
-	vouchers, err := tx.LockVouchers(rows)
-	if err != nil {
-		return nil, nil, err
-	}
-	existing, err := tx.OrdersOf(buyersOf(requests))
-	if err != nil {
-		return nil, nil, err
-	}
-
-	results, granted := decide(vouchers, existing, requests)
-	if len(granted) == 0 {
-		return results, vouchers, nil
-	}
-
-	if err := tx.TakeStock(granted); err != nil {
-		return nil, nil, err
-	}
-	return results, vouchers, tx.InsertOrders(granted)
+func purchase(buyer sale.Buyer, orderID string) step {
+	return step{voucherID: buyer.VoucherID, userID: buyer.UserID, apply: func(ledger *sale.Ledger) (sale.Order, error) {
+		return ledger.Place(buyer, orderID)
+	}}
 }
 
-// decide grants units in arrival order, and one at most to each buyer.
-func decide(vouchers map[int64]*sale.Voucher, existing map[sale.Buyer]sale.Order, requests []request) (results []result, granted []sale.Order) {
-	results = make([]result, len(requests))
-	granted = make([]sale.Order, 0, len(requests))
-	for i, r := range requests {
-		voucher := vouchers[r.VoucherID]
-		order, found := existing[r.Buyer]
-		switch {
-		case voucher == nil:
-			results[i].Err = sale.ErrVoucherNotFound
-		case found && order.ID == r.orderID: // this is a replay, and the first COMMIT did arrive
-			results[i].Value = order
-		case found:
-			results[i].Err = order.Refuse(sale.ErrAlreadyOrdered)
-		default:
-			order, err := voucher.Sell(r.orderID, r.UserID)
-			results[i] = result{Value: order, Err: err}
-			if err == nil {
-				existing[r.Buyer] = order
-				granted = append(granted, order)
-			}
+// enqueue waits until a transaction that holds the step's voucher has run the step.
+// Each queue hands its batches to [Service.commit].
+func (s *Service) enqueue(ctx context.Context, st step) (sale.Order, error) {
+	for skips := 0; skips < maxSkips && s.isCrowdSpread(st.voucherID); skips++ {
+		// This queue skips the vouchers that others hold, and they then look missing.
+		if order, err := s.acrossVouchers.Do(ctx, oneQueue{}, st); !errors.Is(err, sale.ErrVoucherNotFound) {
+			return order, fromQueue(err, sale.ErrOutcomeUnknown)
 		}
 	}
-	return results, granted
+	order, err := s.perVoucher.Do(ctx, st.voucherID, st)
+	return order, fromQueue(err, sale.ErrOutcomeUnknown)
 }
 
-func buyersOf(requests []request) []sale.Buyer {
-	buyers := make([]sale.Buyer, len(requests))
-	for i, r := range requests {
-		buyers[i] = r.Buyer
+// isCrowdSpread reports whether so many vouchers are busy that a queue for each
+// would fill its transactions with two or three buyers. It then stays true until
+// the shared queue runs empty. Either queue is correct, so stale counts do no harm.
+func (s *Service) isCrowdSpread(voucherID int64) bool {
+	if _, hasOwnQueue := s.perVoucher.Waiting(voucherID); hasOwnQueue || s.config.BatchMax == 1 {
+		return false
 	}
-	return buyers
+	if waiting, underWay := s.acrossVouchers.Waiting(oneQueue{}); underWay {
+		return waiting < min(s.config.BatchMax, maxRowsLocked)
+	}
+	return s.perVoucher.Keys() >= maxSeparateVouchers
 }

@@ -1,9 +1,11 @@
 package order
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,9 +23,33 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 func newServices(t *testing.T, store *repo.Store) (*Service, *voucher.Service) {
 	cache := voucher.NewCache(store, repotest.Timeout)
 	t.Cleanup(cache.Close)
-	orders := New(store, cache, Config{BatchMax: 100, MaxBuyers: 1000, MaxReleases: 1000, Timeout: repotest.Timeout})
+	orders := New(store, cache, Config{BatchMax: 100, MaxWaiting: 1000, Timeout: repotest.Timeout})
 	t.Cleanup(orders.Close)
 	return orders, voucher.New(store, cache)
+}
+
+type request struct {
+	sale.Buyer
+	orderID string
+}
+
+// placeAll runs the requests as one batch.
+func (s *Service) placeAll(t *testing.T, ifHeld repo.IfHeld, requests []request) []result {
+	steps := make([]step, len(requests))
+	for i, r := range requests {
+		steps[i] = purchase(r.Buyer, r.orderID)
+	}
+	return s.commit(t.Context(), steps, ifHeld)
+}
+
+// expireDue expires every order that is overdue now.
+func (s *Service) expireDue(ctx context.Context) (int64, error) {
+	due, err := s.store.DueOrders(ctx, sale.DueQuery{By: time.Now().UTC(), Limit: 1000})
+	if err != nil {
+		return 0, err
+	}
+	report, err := s.Expire(ctx, due)
+	return report.Expired, err
 }
 
 func requestsFor(voucherID int64, users ...string) (requests []request) {
@@ -42,7 +68,7 @@ func sellOut(t *testing.T, orders *Service, units int) (voucherID int64, owners 
 		owners = append(owners, fmt.Sprint("owner-", i))
 		requests[i] = asks(owners[i], voucherID)
 	}
-	require.NoError(t, orders.placeBatch(t.Context(), voucherID, requests)[0].Err)
+	require.NoError(t, orders.placeAll(t, repo.Wait, requests)[0].Err)
 	return voucherID, owners
 }
 
@@ -60,7 +86,7 @@ func TestABatchLargerThanTheStockGrantsInArrivalOrderOncePerUser(t *testing.T) {
 		orders, _ := newServices(t, store)
 		id := repotest.OpenSale(t, store, 3)
 
-		results := orders.placeBatch(t.Context(), id, requestsFor(id, "a", "b", "a", "c", "d"))
+		results := orders.placeAll(t, repo.Wait, requestsFor(id, "a", "b", "a", "c", "d"))
 
 		for i, user := range map[int]string{0: "a", 1: "b", 3: "c"} {
 			require.NoError(t, results[i].Err)
@@ -83,7 +109,7 @@ func TestARowThatTheDatabaseRejectsFailsAloneAndItsUnitSells(t *testing.T) {
 	_, err := repotest.Operator(t, dsn).ExecContext(t.Context(), "ALTER TABLE voucher_order ADD CHECK (user_id <> 'cursed')")
 	require.NoError(t, err)
 
-	results := orders.placeBatch(t.Context(), id, requestsFor(id, "a", "b", "cursed", "c", "d"))
+	results := orders.placeAll(t, repo.Wait, requestsFor(id, "a", "b", "cursed", "c", "d"))
 
 	for i, result := range results {
 		assert.Equal(t, i == 2, result.Err != nil, "request %d: %v", i, result.Err)
@@ -104,7 +130,7 @@ func TestALostCommitReplyIsReplayedToTheSameResults(t *testing.T) {
 	id := repotest.OpenSale(t, store, 1)
 
 	fired := wire.Arm(faultnet.MySQLCommit, faultnet.CutReply)
-	results := orders.placeBatch(t.Context(), id, requestsFor(id, "a", "a", "b"))
+	results := orders.placeAll(t, repo.Wait, requestsFor(id, "a", "a", "b"))
 	<-fired
 
 	require.NoError(t, results[0].Err)
@@ -114,7 +140,7 @@ func TestALostCommitReplyIsReplayedToTheSameResults(t *testing.T) {
 	requireSound(t, store, id, 0, 1)
 
 	fired = wire.Arm(faultnet.MySQLCommit, faultnet.CutReply)
-	cancelled, err := orders.Cancel(t.Context(), "order-0")
+	cancelled, err := orders.Cancel(t.Context(), results[0].Value)
 	<-fired
 	require.NoError(t, err)
 	assert.Equal(t, sale.Cancelled, cancelled.Status)

@@ -6,10 +6,8 @@
 package order
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -23,10 +21,15 @@ const (
 	// maxQueuedBatches shortens the queue for small batches. It is as slow as the
 	// number of commits in it, whatever their size.
 	maxQueuedBatches = 512
-	// maxRunningBatches bounds the connections that each kind of batch takes, so
-	// that blocked rows cannot use up the default pool.
-	maxRunningBatches     = 8
-	maxRunningBusyScreens = 4
+	// maxRowsLocked bounds a transaction that serves many vouchers, or many payments.
+	maxRowsLocked = 500
+	// maxRowsRead bounds the users or orders named in one shared read.
+	maxRowsRead = 1000
+
+	// These bound the connections that each kind of queue takes, so that held rows
+	// cannot use up the default pool.
+	maxRunningBatches = 8
+	maxRunningWaits   = 4
 )
 
 // A VoucherCache is told what transactions learn, so that it turns a crowd away
@@ -38,61 +41,60 @@ type VoucherCache interface {
 
 // Config tunes a [Service].
 type Config struct {
-	BatchMax    int            // most orders in one transaction; 1 is the textbook flow
-	MaxBuyers   int            // most who wait for one voucher
-	MaxReleases int            // most cancellations and refunds that wait for one voucher
-	Timeout     time.Duration  // of one batch
-	OnBatch     func(size int) // optional; called as each batch begins
+	BatchMax   int            // most orders in one transaction; 1 is the textbook flow
+	MaxWaiting int            // most callers in one queue
+	Timeout    time.Duration  // of one batch, and of one payment
+	OnBatch    func(size int) // optional; called as each batch of buyers begins
 }
 
-// A Service places, reads and settles orders.
+// oneQueue is the key of a [batch.Group] that has a single queue.
+type oneQueue struct{}
+
+// A Service places, reads and settles orders. Callers who wait in the same queue
+// share a transaction, or a read.
 type Service struct {
-	store         *repo.Store
-	vouchers      VoucherCache
-	onBatch       func(size int)
-	mixedMax      int
-	placing       *batch.Group[int64, request, sale.Order]
-	mixing        *batch.Group[struct{}, request, sale.Order]
-	releasing     *batch.Group[int64, release, sale.Order]
-	screening     *batch.Group[int64, string, struct{}]
-	screeningBusy *batch.Group[int64, string, struct{}]
-	filters       *otter.Cache[int64, *ownerFilter]
-	setAside      atomic.Pointer[[]int64] // vouchers that the next expiry leaves out
+	store  *repo.Store
+	cache  VoucherCache
+	config Config
+
+	perVoucher     *batch.Group[int64, step, sale.Order]
+	acrossVouchers *batch.Group[oneQueue, step, sale.Order]
+	payments       *batch.Group[oneQueue, step, sale.Order]
+	heldOrders     *batch.Group[string, struct{}, struct{}]
+
+	reads        *batch.Group[oneQueue, string, sale.Order]
+	refusals     *batch.Group[int64, string, struct{}]
+	heldRefusals *batch.Group[int64, string, struct{}]
+	filters      *otter.Cache[int64, *ownerFilter]
 }
 
 // New returns a service that the caller must close.
-func New(store *repo.Store, vouchers VoucherCache, config Config) *Service {
-	s := &Service{store: store, vouchers: vouchers, onBatch: config.OnBatch, mixedMax: min(config.BatchMax, mixedBatchMax)}
-	limits := func(size, waiting, running int) batch.Limits {
-		return batch.Limits{MaxSize: size, MaxWaiting: min(waiting, size*maxQueuedBatches), MaxRunning: running, Timeout: config.Timeout}
+func New(store *repo.Store, cache VoucherCache, config Config) *Service {
+	limits := func(size, running int) batch.Limits {
+		waiting := min(config.MaxWaiting, size*maxQueuedBatches)
+		return batch.Limits{MaxSize: size, MaxWaiting: waiting, MaxRunning: running, Timeout: config.Timeout}
 	}
-	s.placing = batch.New(limits(config.BatchMax, config.MaxBuyers, maxRunningBatches), s.placeBatch)
-	s.mixing = batch.New(limits(s.mixedMax, s.mixedMax+config.MaxBuyers, 1), s.mixBatch)
-	s.releasing = batch.New(limits(releaseBatchMax, config.MaxReleases, maxRunningBatches), s.releaseBatch)
-	s.screening = batch.New(limits(screenBatchMax, config.MaxBuyers, maxRunningBatches), s.screenBatch)
-	s.screeningBusy = batch.New(limits(screenBatchMax, config.MaxBuyers, maxRunningBusyScreens), s.screenBusyBatch)
-	s.filters = newFilterCache()
+	s := &Service{store: store, cache: cache, config: config, filters: newFilterCache()}
+	s.perVoucher = batch.New(limits(config.BatchMax, maxRunningBatches), committing[int64](s, repo.Wait))
+	s.acrossVouchers = batch.New(limits(min(config.BatchMax, maxRowsLocked), 1), committing[oneQueue](s, repo.Skip))
+	s.payments = batch.New(limits(maxRowsLocked, 1), committing[oneQueue](s, repo.Skip))
+	s.heldOrders = batch.New(limits(maxRowsRead, maxRunningWaits), s.awaitOrderBatch)
+	s.reads = batch.New(limits(maxRowsRead, 1), s.getBatch)
+	s.refusals = batch.New(limits(maxRowsRead, maxRunningBatches), s.refusalBatch)
+	s.heldRefusals = batch.New(limits(maxRowsRead, maxRunningWaits), s.heldRefusalBatch)
 	return s
 }
 
 // Close waits for the batches under way.
 func (s *Service) Close() {
-	s.mixing.Close()
-	s.placing.Close()
-	s.releasing.Close()
-	s.screening.Close()
-	s.screeningBusy.Close()
+	s.acrossVouchers.Close()
+	s.perVoucher.Close()
+	s.payments.Close()
+	s.heldOrders.Close()
+	s.reads.Close()
+	s.refusals.Close()
+	s.heldRefusals.Close()
 	s.filters.StopAllGoroutines()
-}
-
-// Get reads one order.
-func (s *Service) Get(ctx context.Context, id string) (sale.Order, error) {
-	return s.store.Order(ctx, id)
-}
-
-// List reads one page of orders.
-func (s *Service) List(ctx context.Context, q sale.OrderQuery) (sale.Page[sale.Order], error) {
-	return s.store.ListOrders(ctx, q)
 }
 
 // fromQueue says what a failure to get through the queue means for a caller.

@@ -3,106 +3,74 @@ package order
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/seckill/seckill/internal/batch"
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/sale"
 )
 
-// releaseBatchMax bounds how long cancellations and refunds keep a voucher's row
-// from its buyers.
-const releaseBatchMax = 20
-
-// A rule returns an order after one step of its life, or refuses the step.
-type rule func(order sale.Order, now time.Time) (sale.Order, error)
-
 // Pay records a payment. It leaves the stock alone, so it does not wait for the
 // voucher's row behind a crowd of buyers.
-func (s *Service) Pay(ctx context.Context, id, paymentRef string) (order sale.Order, err error) {
+func (s *Service) Pay(ctx context.Context, orderID, paymentRef string) (sale.Order, error) {
 	if err := sale.CheckReference("payment_ref", paymentRef); err != nil {
 		return sale.Order{}, err
 	}
-	pay := func(order sale.Order, now time.Time) (sale.Order, error) { return order.Pay(paymentRef, now) }
-	err = s.store.Transact(ctx, func(tx repo.Tx) (err error) {
-		order, _, err = move(tx, id, pay)
-		return err
+	pay := step{orderIDs: []string{orderID}, apply: func(ledger *sale.Ledger) (sale.Order, error) {
+		return ledger.Pay(orderID, paymentRef)
+	}}
+	return s.untilOrderIsFree(ctx, orderID, func(ctx context.Context) (sale.Order, error) {
+		order, err := s.payments.Do(ctx, oneQueue{}, pay)
+		return order, fromQueue(err, sale.ErrOutcomeUnknown)
 	})
-	return order, err
 }
 
 // Cancel ends an unpaid order and puts its unit back on sale.
-func (s *Service) Cancel(ctx context.Context, id string) (sale.Order, error) {
-	return s.release(ctx, release{orderID: id, step: sale.Order.Cancel, restock: true})
+func (s *Service) Cancel(ctx context.Context, order sale.Order) (sale.Order, error) {
+	return s.giveUpUnit(ctx, order, func(ledger *sale.Ledger) (sale.Order, error) { return ledger.Cancel(order.ID) })
 }
 
 // Refund ends a paid order. Its unit goes back on sale, or out of the total.
-func (s *Service) Refund(ctx context.Context, id string, restock bool) (sale.Order, error) {
-	return s.release(ctx, release{orderID: id, step: sale.Order.Refund, restock: restock})
+func (s *Service) Refund(ctx context.Context, order sale.Order, restock bool) (sale.Order, error) {
+	return s.giveUpUnit(ctx, order, func(ledger *sale.Ledger) (sale.Order, error) { return ledger.Refund(order.ID, restock) })
 }
 
-// A release is a step that makes an order give up its unit.
-type release struct {
-	orderID string
-	step    rule
-	restock bool
-}
-
-// release queues by voucher, as buyers do. Were each to wait for the voucher's
-// row by itself, a few could crowd out the buyers and use up the pool.
-func (s *Service) release(ctx context.Context, r release) (sale.Order, error) {
-	order, err := s.store.Order(ctx, r.orderID)
-	if err != nil {
-		return sale.Order{}, err
-	}
-	order, err = s.releasing.Do(ctx, order.VoucherID, r)
-	return order, fromQueue(err, sale.ErrOutcomeUnknown)
-}
-
-func (s *Service) releaseBatch(ctx context.Context, voucherID int64, releases []release) []result {
-	defer s.vouchers.Forget(voucherID)
-	results := make([]result, len(releases))
-	err := s.store.Transact(ctx, func(tx repo.Tx) error {
-		if _, err := tx.LockVoucher(voucherID); err != nil {
-			return err
-		}
-		for i, r := range releases {
-			order, err := r.apply(tx)
-			if _, refused := errors.AsType[*sale.OrderError](err); err != nil && !refused {
-				return err
-			}
-			results[i] = result{Value: order, Err: err}
-		}
-		return nil
+// giveUpUnit queues with the voucher's buyers, since it needs the same row. Of
+// order it uses only the IDs, so a stale copy will do.
+func (s *Service) giveUpUnit(ctx context.Context, order sale.Order, apply func(*sale.Ledger) (sale.Order, error)) (sale.Order, error) {
+	return s.untilOrderIsFree(ctx, order.ID, func(ctx context.Context) (sale.Order, error) {
+		return s.enqueue(ctx, step{voucherID: order.VoucherID, orderIDs: []string{order.ID}, apply: apply})
 	})
-	if err != nil {
-		return batch.Fail[sale.Order](len(releases), err)
-	}
-	return results
 }
 
-func (r release) apply(tx repo.Tx) (sale.Order, error) {
-	order, moved, err := move(tx, r.orderID, r.step)
+// untilOrderIsFree repeats a change whose order was skipped, and so looked missing.
+// It waits for that row outside the shared transaction, so that nobody else does.
+func (s *Service) untilOrderIsFree(ctx context.Context, orderID string, change func(context.Context) (sale.Order, error)) (sale.Order, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
+	defer cancel()
+	for {
+		order, err := change(ctx)
+		if !errors.Is(err, sale.ErrOrderNotFound) {
+			return order, err
+		}
+		if _, err := s.heldOrders.Do(ctx, orderID, struct{}{}); err != nil {
+			return sale.Order{}, fromQueue(err, sale.ErrUnavailable)
+		}
+	}
+}
+
+func (s *Service) awaitOrderBatch(ctx context.Context, orderID string, callers []struct{}) []batch.Result[struct{}] {
+	return batch.Fail[struct{}](len(callers), s.AwaitOrder(ctx, orderID))
+}
+
+// AwaitOrder returns when no transaction holds an order's row, or after a brief wait.
+func (s *Service) AwaitOrder(ctx context.Context, orderID string) error {
+	ledger, err := s.store.Read(ctx, repo.Rows{Orders: []string{orderID}, IfHeld: repo.WaitBriefly})
 	switch {
-	case err != nil || !moved:
-		return order, err
-	case r.restock:
-		return order, tx.ReturnStock(order.VoucherID, 1)
+	case errors.Is(err, repo.ErrHeld):
+		return nil
+	case err == nil && len(ledger.Orders) == 0:
+		return sale.ErrOrderNotFound
 	default:
-		return order, tx.WriteOffUnit(order.VoucherID)
+		return err
 	}
-}
-
-// move applies a rule to a locked order. A step that was already taken moves
-// nothing, which makes it safe to repeat and to race.
-func move(tx repo.Tx, id string, step rule) (after sale.Order, moved bool, err error) {
-	before, now, err := tx.LockOrder(id)
-	if err != nil {
-		return sale.Order{}, false, err
-	}
-	after, err = step(before, now)
-	if err != nil || after.Status == before.Status {
-		return after, false, err
-	}
-	return after, true, tx.MoveOrder(before.Status, after)
 }

@@ -32,7 +32,7 @@ func (b BuyerLocks) Lock(ctx context.Context, userID string, voucherID int64) (c
 	}
 	switch {
 	case err == nil:
-		return ctx, func() { unlock(held, name, b.Logger) }, nil
+		return ctx, func() { b.unlock(held, name) }, nil
 	case errors.Is(err, lock.ErrHeld):
 		return nil, nil, sale.ErrOrderInProgress
 	default:
@@ -54,8 +54,8 @@ func (b BuyerLocks) await(ctx context.Context, name string) (*lock.Lock, error) 
 
 // unlock cannot undo the work that the lock covered, so a failure is only logged.
 // The locker has already logged a lost lease.
-func unlock(held *lock.Lock, name string, logger *slog.Logger) {
+func (b BuyerLocks) unlock(held *lock.Lock, name string) {
 	if err := held.Unlock(); err != nil && !errors.Is(err, lock.ErrLost) {
-		logger.Warn("lock not released; it ends with its lease", "key", name, "error", err)
+		b.Logger.Warn("lock not released; it ends with its lease", "key", name, "error", err)
 	}
 }

@@ -19,8 +19,8 @@ type Locks interface {
 type Orders interface {
 	// Place returns once the order has committed, or its outcome is unknown.
 	Place(ctx context.Context, userID string, voucherID int64) (sale.Order, error)
-	// Screen returns an exact refusal without a transaction, or nil.
-	Screen(ctx context.Context, userID string, voucherID int64) error
+	// Refusal returns what the user would be told, or nil. It needs no transaction.
+	Refusal(ctx context.Context, userID string, voucherID int64) error
 }
 
 // Vouchers gives a recent view of a voucher.
@@ -62,5 +62,5 @@ func (s *Service) turnAwayIfClosed(ctx context.Context, userID string, voucherID
 	if err != nil || voucher.State() == sale.Open {
 		return err
 	}
-	return s.Orders.Screen(ctx, userID, voucherID)
+	return s.Orders.Refusal(ctx, userID, voucherID)
 }

@@ -36,7 +36,7 @@ func (o slowOrders) Place(ctx context.Context, userID string, _ int64) (sale.Ord
 	}
 }
 
-func (slowOrders) Screen(context.Context, string, int64) error { return nil }
+func (slowOrders) Refusal(context.Context, string, int64) error { return nil }
 
 func (slowOrders) Get(context.Context, int64) (sale.Voucher, error) {
 	return sale.Voucher{Stock: 1}, nil
@@ -107,38 +107,4 @@ func TestProceedingRequestsDoNotEachWaitForTheLock(t *testing.T) {
 		assert.EqualValues(t, 101, flaky.tries.Load())
 		assert.Equal(t, 100, bypassed)
 	})
-}
-
-// oneDueOrder fell due when it was made, and notes how late it expired.
-type oneDueOrder struct {
-	due  time.Time
-	late atomic.Int64
-}
-
-func (o *oneDueOrder) Overdue(context.Context) (time.Duration, bool, error) {
-	return time.Since(o.due), o.late.Load() == 0, nil
-}
-
-func (o *oneDueOrder) ExpireDue(context.Context) (int64, error) {
-	o.late.Store(int64(time.Since(o.due)))
-	return 1, nil
-}
-
-func TestExpiryTakesTurnsButDoesNotWaitForAStuckHolder(t *testing.T) {
-	for stuck, want := range map[bool]time.Duration{false: 500 * time.Millisecond, true: time.Second} {
-		synctest.Test(t, func(t *testing.T) {
-			locker, order := newLocker(), &oneDueOrder{due: time.Now()}
-			if stuck {
-				held, err := locker.TryLock(t.Context(), "expiry")
-				require.NoError(t, err)
-				defer func() { assert.NoError(t, held.Unlock()) }()
-			}
-			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-			defer cancel()
-
-			seckill.ExpiryJob{Orders: order, Locker: locker, Logger: quiet}.Run(ctx)
-
-			assert.Equal(t, want, time.Duration(order.late.Load()))
-		})
-	}
 }

@@ -2,6 +2,7 @@
 package voucher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -20,54 +21,41 @@ func New(store *repo.Store, cache *Cache) *Service {
 	return &Service{Cache: cache, store: store}
 }
 
-// Create opens a sale. If the draft's external reference has been used, it
+// Create opens a sale. If the draft's ID or external reference has been used, it
 // returns that voucher instead, so a retry cannot open a second sale.
 func (s *Service) Create(ctx context.Context, draft sale.Draft) (sale.Voucher, error) {
-	voucher, err := s.create(ctx, 0, draft)
-	// By the time of a retry, the draft's end may have passed.
+	voucher, err := s.create(ctx, draft, repo.ReadPast)
 	if _, invalid := errors.AsType[*sale.InvalidError](err); invalid && draft.ExternalRef != nil {
-		if existing, err := s.store.VoucherByRef(ctx, *draft.ExternalRef); !errors.Is(err, sale.ErrVoucherNotFound) {
-			return existing, err
-		}
+		// By the time of a retry the draft's end may have passed, while the first
+		// attempt is still committing.
+		return s.create(ctx, draft, repo.Wait)
 	}
 	return voucher, err
 }
 
-// Seed creates the voucher with the given ID unless it exists.
-func (s *Service) Seed(ctx context.Context, id int64, draft sale.Draft) error {
-	_, err := s.create(ctx, id, draft)
-	return err
-}
-
-func (s *Service) create(ctx context.Context, id int64, draft sale.Draft) (sale.Voucher, error) {
-	now, err := s.store.Now(ctx)
-	if err != nil {
+// create leaves a race to the unique index: the loser starts again, and finds the winner.
+func (s *Service) create(ctx context.Context, draft sale.Draft, ifHeld repo.IfHeld) (sale.Voucher, error) {
+	rows := repo.Rows{VoucherRef: draft.ExternalRef, IfHeld: ifHeld}
+	if draft.ID != 0 {
+		rows.Vouchers = []int64{draft.ID}
+	}
+	var voucher *sale.Voucher
+	var refusal error
+	err := s.store.Write(ctx, rows, func(ledger *sale.Ledger) { voucher, refusal = ledger.Create(draft) })
+	if voucher != nil {
+		s.Forget(voucher.ID)
+	}
+	if err := cmp.Or(err, refusal); err != nil {
 		return sale.Voucher{}, err
 	}
-	voucher, err := draft.Voucher(now)
-	if err != nil {
-		return sale.Voucher{}, err
-	}
-	voucher.ID = id
-	voucher, err = s.store.CreateVoucher(ctx, voucher)
-	s.Forget(voucher.ID)
-	return voucher, err
+	return *voucher, nil
 }
 
 // Edit changes a sale, even while it runs.
-func (s *Service) Edit(ctx context.Context, id int64, edit sale.Edit) (voucher sale.Voucher, err error) {
+func (s *Service) Edit(ctx context.Context, id int64, edit sale.Edit) (voucher sale.Voucher, refusal error) {
 	defer s.Forget(id)
-	err = s.store.Transact(ctx, func(tx repo.Tx) error {
-		current, err := tx.LockVoucher(id)
-		if err != nil {
-			return err
-		}
-		if voucher, err = edit.Apply(current); err != nil {
-			return err
-		}
-		return tx.SaveVoucher(voucher)
-	})
-	return voucher, err
+	err := s.store.Write(ctx, repo.Rows{Vouchers: []int64{id}}, func(ledger *sale.Ledger) { voucher, refusal = ledger.Edit(id, edit) })
+	return voucher, cmp.Or(err, refusal)
 }
 
 // Audit checks a voucher's stock against its orders.

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/repo/repotest"
 )
 
@@ -37,8 +38,8 @@ func TestABatchIsHalvedOnlyForAnErrorAboutARow(t *testing.T) {
 			}
 
 			transactions, placed := 0, 0
-			orders.onBatch = func(int) { transactions++ }
-			for _, result := range orders.placeBatch(t.Context(), id, requestsFor(id, users...)) {
+			orders.config.OnBatch = func(int) { transactions++ }
+			for _, result := range orders.placeAll(t, repo.Wait, requestsFor(id, users...)) {
 				if result.Err == nil {
 					placed++
 				}

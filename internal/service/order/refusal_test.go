@@ -20,13 +20,13 @@ func TestNoRefusalIsGivenWhileATransactionCouldProveItWrong(t *testing.T) {
 		id := repotest.OpenSale(t, store, 1)
 		_, err := operator.Exec("UPDATE voucher SET "+closed+" WHERE id = ?", id)
 		require.NoError(t, err)
-		late, orderID := hold(t, operator, id), asks("ann", id).orderID
+		late, orderID := repotest.Hold(t, operator, "voucher", id), asks("ann", id).orderID
 		_, err = late.Exec("INSERT INTO voucher_order (id, user_id, voucher_id) VALUES (?, 'ann', ?)", orderID, id)
 		require.NoError(t, err)
 
 		told := make(chan error, 1)
-		go func() { told <- orders.Screen(t.Context(), "ann", id) }()
-		awaitStatements(t, operator, "%FOR UPDATE", 1)
+		go func() { told <- orders.Refusal(t.Context(), "ann", id) }()
+		repotest.AwaitStatements(t, operator, "%FOR UPDATE", 1)
 		require.NoError(t, late.Commit())
 		assert.Equal(t, owns(sale.Order{ID: orderID, Status: sale.Unpaid}), <-told, closed)
 	}
@@ -46,12 +46,12 @@ func TestCrowdsThatWaitForRowsDelayNoOtherVouchersRefusal(t *testing.T) {
 	}()
 	for range blocked {
 		id := repotest.OpenSale(t, store, 0)
-		defer hold(t, operator, id).Rollback() //nolint:errcheck // a row that stayed held would fail the test
-		go func() { told <- orders.Screen(t.Context(), "ann", id) }()
+		defer repotest.Hold(t, operator, "voucher", id).Rollback() //nolint:errcheck // a row that stayed held would fail the test
+		go func() { told <- orders.Refusal(t.Context(), "ann", id) }()
 	}
-	awaitStatements(t, operator, "%FOR UPDATE", maxRunningBusyScreens)
+	repotest.AwaitStatements(t, operator, "%FOR UPDATE", maxRunningWaits)
 
-	assert.ErrorIs(t, orders.Screen(t.Context(), "ann", repotest.OpenSale(t, store, 0)), sale.ErrSoldOut)
+	assert.ErrorIs(t, orders.Refusal(t.Context(), "ann", repotest.OpenSale(t, store, 0)), sale.ErrSoldOut)
 	assert.Empty(t, told, "the others are still waiting")
 }
 
@@ -71,7 +71,7 @@ func TestALateRetryOfACreationWaitsForTheFirstToCommit(t *testing.T) {
 		assert.NoError(t, err)
 		retried <- voucher
 	}()
-	awaitStatements(t, operator, "%FOR UPDATE", 1)
+	repotest.AwaitStatements(t, operator, "%FOR UPDATE", 1)
 	require.NoError(t, first.Commit())
 	assert.EqualValues(t, 7, (<-retried).ID)
 }

@@ -20,26 +20,6 @@ func asks(user string, voucherID int64) request {
 	return request{Buyer: sale.Buyer{UserID: user, VoucherID: voucherID}, orderID: sale.NewOrderID(time.Now())}
 }
 
-// hold locks a voucher's row until the transaction or the test ends.
-func hold(t *testing.T, operator *sql.DB, voucherID int64) *sql.Tx {
-	tx, err := operator.BeginTx(t.Context(), nil)
-	require.NoError(t, err)
-	require.NoError(t, tx.QueryRow("SELECT 1 FROM voucher WHERE id = ? FOR UPDATE", voucherID).Scan(new(int)))
-	return tx
-}
-
-// awaitStatements waits until the server is running n statements that are like pattern.
-func awaitStatements(t *testing.T, operator *sql.DB, pattern string, n int) {
-	t.Helper()
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		var waiting int
-		require.NoError(t, operator.QueryRow(`
-			SELECT COUNT(*) FROM information_schema.processlist
-			WHERE db = DATABASE() AND info LIKE ? AND info NOT LIKE '%processlist%'`, pattern).Scan(&waiting))
-		require.Equal(t, n, waiting)
-	}, repotest.Timeout/3, 5*time.Millisecond)
-}
-
 func TestAMixedBatchKeepsEachVouchersBooksApart(t *testing.T) {
 	repotest.OnBoth(t, func(t *testing.T, store *repo.Store) {
 		orders, vouchers := newServices(t, store)
@@ -59,12 +39,12 @@ func TestAMixedBatchKeepsEachVouchersBooksApart(t *testing.T) {
 			want    error
 		}{
 			{"a", one, nil}, {"a", five, nil}, {"a", alsoFive, nil}, {"a", paused, sale.ErrPaused},
-			{"b", one, sale.ErrSoldOut}, {"a", five, sale.ErrAlreadyOrdered}, {"a", paused + 1, errSkipped},
+			{"b", one, sale.ErrSoldOut}, {"a", five, sale.ErrAlreadyOrdered}, {"a", paused + 1, sale.ErrVoucherNotFound},
 			{"owner", five, nil}, {"owner", alsoFive, sale.ErrAlreadyOrdered},
 		} {
 			requests, want = append(requests, asks(c.user, c.voucher)), append(want, c.want)
 		}
-		for i, result := range orders.mixBatch(t.Context(), struct{}{}, requests) {
+		for i, result := range orders.placeAll(t, repo.Skip, requests) {
 			require.ErrorIs(t, result.Err, want[i], "request %d", i)
 			if result.Err == nil {
 				stored, err := orders.Get(t.Context(), requests[i].orderID)
@@ -87,18 +67,18 @@ func TestABuyerWhoseRowWasSkippedWaitsForItAlone(t *testing.T) {
 	orders, _ := newServices(t, store)
 
 	// The first few fill the queues of their own, so the last one is sent to mix.
-	const stuck = maxUnmixedVouchers + 1
+	const stuck = maxSeparateVouchers + 1
 	holders, placed := map[int64]*sql.Tx{}, make(chan error, stuck)
 	for n := range stuck {
 		id := repotest.OpenSale(t, store, 1)
-		holders[id] = hold(t, operator, id)
-		require.Equal(t, n == stuck-1, orders.shouldMix(id))
+		holders[id] = repotest.Hold(t, operator, "voucher", id)
+		require.Equal(t, n == stuck-1, orders.isCrowdSpread(id))
 		go func() {
 			_, err := orders.Place(t.Context(), "patient", id)
 			placed <- err
 		}()
-		awaitStatements(t, operator, "%FOR UPDATE", n+1)
-		require.False(t, orders.shouldMix(id), "its later buyers join its own queue")
+		repotest.AwaitStatements(t, operator, "%FOR UPDATE", n+1)
+		require.False(t, orders.isCrowdSpread(id), "its later buyers join its own queue")
 	}
 
 	_, err := orders.Place(t.Context(), "other", repotest.OpenSale(t, store, 1))
@@ -125,7 +105,7 @@ func TestAReplayWaitsForTheRowsThatItHeldAndNoOthers(t *testing.T) {
 		requests = append(requests, asks("a", repotest.OpenSale(t, store, 1)))
 	}
 	const stuck, contended = 5, 6
-	hold(t, operator, requests[stuck].VoucherID)
+	repotest.Hold(t, operator, "voucher", requests[stuck].VoucherID)
 
 	// The first attempt stops at its INSERT, while the test lines up for one of its rows.
 	blocker, err := operator.BeginTx(t.Context(), nil)
@@ -134,23 +114,23 @@ func TestAReplayWaitsForTheRowsThatItHeldAndNoOthers(t *testing.T) {
 	require.NoError(t, err)
 	wire.Arm(faultnet.MySQLCommit, faultnet.CutReply)
 	done, rival := make(chan []result, 1), make(chan *sql.Tx, 1)
-	go func() { done <- orders.mixBatch(t.Context(), struct{}{}, requests) }()
-	awaitStatements(t, operator, "%INSERT INTO voucher_order%", 1)
+	go func() { done <- orders.placeAll(t, repo.Skip, requests) }()
+	repotest.AwaitStatements(t, operator, "%INSERT INTO voucher_order%", 1)
 	go func() {
 		defer close(rival)
-		rival <- hold(t, operator, requests[contended].VoucherID)
+		rival <- repotest.Hold(t, operator, "voucher", requests[contended].VoucherID)
 	}()
-	awaitStatements(t, operator, "SELECT 1 FROM voucher%", 1)
+	repotest.AwaitStatements(t, operator, "SELECT 1 FROM voucher%", 1)
 	require.NoError(t, blocker.Rollback())
 
 	holder := <-rival
-	awaitStatements(t, operator, "%ORDER BY id FOR UPDATE", 1)
+	repotest.AwaitStatements(t, operator, "%ORDER BY id FOR UPDATE", 1)
 	require.NoError(t, holder.Commit())
 
 	results := <-done
 	for i, r := range requests {
 		if i == stuck {
-			require.ErrorIs(t, results[i].Err, errSkipped)
+			require.ErrorIs(t, results[i].Err, sale.ErrVoucherNotFound)
 			continue
 		}
 		require.NoError(t, results[i].Err)
@@ -165,11 +145,11 @@ func TestEveryVoucherIsJudgedByTheClockAfterTheLastWait(t *testing.T) {
 	orders, _ := newServices(t, store)
 	first, last := repotest.OpenSale(t, store, 1), repotest.OpenSale(t, store, 1)
 
-	holder, done := hold(t, operator, last), make(chan []result, 1)
+	holder, done := repotest.Hold(t, operator, "voucher", last), make(chan []result, 1)
 	go func() {
-		done <- orders.commit(t.Context(), repo.Rows{IDs: []int64{first, last}}, []request{asks("a", first), asks("a", last)})
+		done <- orders.placeAll(t, repo.Wait, []request{asks("a", first), asks("a", last)})
 	}()
-	awaitStatements(t, operator, "%FOR UPDATE", 1)
+	repotest.AwaitStatements(t, operator, "%FOR UPDATE", 1)
 	stillWaiting, err := store.Now(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, holder.Commit())

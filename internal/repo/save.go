@@ -1,0 +1,77 @@
+package repo
+
+import (
+	"fmt"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"github.com/seckill/seckill/internal/sale"
+)
+
+// save writes all that a transaction changed, in a few statements however many
+// rows there are. Units come back before others are taken, as they may be the same.
+func save(tx *gorm.DB, changes sale.Changes) error {
+	if err := saveVouchers(tx, changes.Created, changes.Edited); err != nil {
+		return err
+	}
+	if err := saveMoves(tx, changes.Moved); err != nil {
+		return err
+	}
+	return saveNewOrders(tx, changes.Placed)
+}
+
+// saveNewOrders takes the units and inserts their orders. The rules have already
+// checked all this under the voucher's row; here the database checks it again.
+func saveNewOrders(tx *gorm.DB, orders []sale.Order) error {
+	if len(orders) == 0 {
+		return nil
+	}
+	now, sold := orders[0].CreatedAt, map[int64]int{}
+	for _, order := range orders {
+		sold[order.VoucherID]++
+	}
+	for units, voucherIDs := range keysByValue(sold) {
+		decrement := tx.Exec(`
+			UPDATE `+vouchersByID+` SET stock = stock - ?, last_order_at = ?
+			WHERE id IN ? AND stock >= ?
+			  AND NOT paused AND begin_time <= ? AND (end_time IS NULL OR end_time > ?)`,
+			units, now, voucherIDs, units, now, now)
+		if err := matched(len(voucherIDs), decrement); err != nil {
+			return fmt.Errorf("take stock: %w", err)
+		}
+	}
+
+	// The index uk_user_voucher fails this if any of the users already has an order.
+	args := make([]any, 0, 7*len(orders))
+	for _, o := range orders {
+		args = append(args, o.ID, o.UserID, o.VoucherID, o.PriceCents, o.ExpiresAt, o.CreatedAt, o.UpdatedAt)
+	}
+	if err := tx.Exec(`
+		INSERT INTO voucher_order (id, user_id, voucher_id, price_cents, expires_at, created_at, updated_at)
+		VALUES `+repeat("(?,?,?,?,?,?,?)", ",", len(orders)), args...).Error; err != nil {
+		return fmt.Errorf("insert orders: %w", err)
+	}
+	return nil
+}
+
+// matched checks that a conditional write found all of its rows.
+func matched(rows int, result *gorm.DB) error {
+	if result.Error == nil && result.RowsAffected != int64(rows) {
+		return errOvertaken
+	}
+	return result.Error
+}
+
+// keysByValue groups the rows that change alike, so that they share a statement.
+func keysByValue[K, V comparable](changes map[K]V) map[V][]K {
+	groups := map[V][]K{}
+	for key, value := range changes {
+		groups[value] = append(groups[value], key)
+	}
+	return groups
+}
+
+func repeat(sql, separator string, n int) string {
+	return strings.TrimSuffix(strings.Repeat(sql+separator, n), separator)
+}

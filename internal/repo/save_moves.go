@@ -1,0 +1,77 @@
+package repo
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/seckill/seckill/internal/sale"
+)
+
+// A transition is what the orders of one UPDATE have in common.
+type transition struct {
+	from, to sale.Status
+	version  int64 // the one that was read
+}
+
+// saveMoves writes each order's next version, and returns the units given up.
+func saveMoves(tx *gorm.DB, moves []sale.Move) error {
+	groups := map[transition][]sale.Order{}
+	for _, move := range moves {
+		t := transition{from: move.Before.Status, to: move.After.Status, version: move.Before.Version}
+		groups[t] = append(groups[t], move.After)
+	}
+	// One order may have moved twice.
+	byVersion := func(a, b transition) int { return cmp.Compare(a.version, b.version) }
+	for _, t := range slices.SortedFunc(maps.Keys(groups), byVersion) {
+		if err := updateOrders(tx, t, groups[t]); err != nil {
+			return fmt.Errorf("mark orders %s: %w", t.to, err)
+		}
+	}
+	return returnUnits(tx, moves)
+}
+
+func updateOrders(tx *gorm.DB, t transition, orders []sale.Order) error {
+	set, args := "status = ?, version = version + 1, updated_at = ?", []any{t.to, orders[0].UpdatedAt}
+	if t.to == sale.Paid {
+		set += ", paid_at = ?, payment_ref = CASE id " + repeat("WHEN ? THEN ?", " ", len(orders)) + " END"
+		args = append(args, orders[0].PaidAt)
+		for _, order := range orders {
+			args = append(args, order.ID, order.PaymentRef)
+		}
+	}
+	ids := make([]string, len(orders))
+	for i, order := range orders {
+		ids[i] = order.ID
+	}
+	return matched(len(ids), tx.Exec(
+		"UPDATE "+ordersByID+" SET "+set+" WHERE id IN ? AND status = ? AND version = ?", append(args, ids, t.from, t.version)...))
+}
+
+func returnUnits(tx *gorm.DB, moves []sale.Move) error {
+	type units struct{ restocked, writtenOff int }
+	returned := map[int64]units{}
+	for _, move := range moves {
+		sum := returned[move.After.VoucherID]
+		switch move.Unit {
+		case sale.Kept:
+			continue
+		case sale.Restocked:
+			sum.restocked++
+		case sale.WrittenOff:
+			sum.writtenOff++
+		}
+		returned[move.After.VoucherID] = sum
+	}
+	for sum, voucherIDs := range keysByValue(returned) {
+		update := tx.Exec("UPDATE "+vouchersByID+" SET stock = stock + ?, total = total - ? WHERE id IN ?",
+			sum.restocked, sum.writtenOff, voucherIDs)
+		if err := matched(len(voucherIDs), update); err != nil {
+			return fmt.Errorf("return stock: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/seckill/seckill/internal/sale"
+)
+
+// retryPauses are the waits between the attempts of one write.
+var retryPauses = []time.Duration{5 * time.Millisecond, 20 * time.Millisecond, 80 * time.Millisecond}
+
+// Write is the only way to change a voucher or an order. In one transaction it
+// locks the rows, lets apply use the rules of package sale on them, and saves
+// what they changed. A refusal is the caller's result, and rolls nothing back.
+//
+// After a deadlock or a broken connection it starts again, and the last call of
+// apply is the one that counts. After any error but [sale.ErrOutcomeUnknown],
+// nothing was written.
+func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) error {
+	ctx, cancel := context.WithTimeout(ctx, s.orders.timeout)
+	defer cancel()
+
+	return retry(ctx, func() error {
+		var saved *sale.Changes
+		err := translate("write", s.orders.gorm.WithContext(ctx).Transaction(func(tx *gorm.DB) error { // BEGIN
+			ledger, err := s.lock(tx, rows)
+			if err != nil {
+				return err
+			}
+			apply(ledger)
+			if err := save(tx, ledger.Changes); err != nil {
+				return err // ROLLBACK
+			}
+			saved = &ledger.Changes
+			return nil // COMMIT
+		}))
+		if err != nil && saved != nil {
+			return s.resolveFailedCommit(ctx, rows, *saved, err)
+		}
+		return err
+	})
+}
+
+// retry repeats attempt while it fails in a way that passes and that wrote nothing.
+func retry(ctx context.Context, attempt func() error) error {
+	err := attempt()
+	for _, pause := range retryPauses {
+		if !errors.Is(err, sale.ErrUnavailable) || errors.Is(err, sale.ErrOutcomeUnknown) {
+			break
+		}
+		select {
+		case <-time.After(pause):
+			err = attempt()
+		case <-ctx.Done():
+			return err
+		}
+	}
+	return err
+}

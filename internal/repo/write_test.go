@@ -1,0 +1,182 @@
+package repo_test
+
+import (
+	"database/sql"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/repo"
+	"github.com/seckill/seckill/internal/repo/repotest"
+	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/internal/testenv/faultnet"
+)
+
+// placeOrders sells a unit to each user, and names each order after its user.
+func placeOrders(t *testing.T, store *repo.Store, voucherID int64, users ...string) {
+	require.NoError(t, store.Write(t.Context(), rowOf(voucherID), func(ledger *sale.Ledger) {
+		for _, user := range users {
+			succeeds(t)(ledger.Place(sale.Buyer{UserID: user, VoucherID: voucherID}, user))
+		}
+	}))
+}
+
+func succeeds(t *testing.T) func(sale.Order, error) {
+	return func(_ sale.Order, err error) { require.NoError(t, err) }
+}
+
+func TestWhatALedgerShowsIsWhatIsStored(t *testing.T) {
+	repotest.OnBoth(t, func(t *testing.T, store *repo.Store) {
+		one, two := repotest.OpenSale(t, store, 4), repotest.OpenSale(t, store, 2)
+		placeOrders(t, store, one, "a", "b", "c", "d")
+		placeOrders(t, store, two, "e", "f")
+		rows := repo.Rows{Vouchers: []int64{one, two}, Orders: []string{"a", "b", "c", "d", "e", "f"}}
+
+		var written *sale.Ledger
+		require.NoError(t, store.Write(t.Context(), rows, func(ledger *sale.Ledger) {
+			ok := succeeds(t)
+			ok(ledger.Pay("a", "for a"))
+			ok(ledger.Refund("a", false))
+			ok(ledger.Pay("b", "WHEN ? '张"))
+			ok(ledger.Pay("c", "for c"))
+			ok(ledger.Refund("c", true))
+			ok(ledger.Cancel("e"))
+			ok(ledger.Place(sale.Buyer{UserID: "g", VoucherID: two}, "g")) // e's unit
+			_, err := ledger.Cancel("b")
+			require.ErrorIs(t, err, sale.ErrOrderClosed, "a refusal undoes nothing")
+			written = ledger
+		}))
+
+		stored, err := store.Read(t.Context(), rows)
+		require.NoError(t, err)
+		assert.Equal(t, written.Orders, stored.Orders)
+		for id, version := range map[string]int64{"a": 3, "b": 2, "c": 3, "d": 1, "e": 2} {
+			assert.Equal(t, version, stored.Orders[id].Version, id)
+		}
+		for id, counts := range map[int64][2]int64{one: {1, 3}, two: {0, 2}} {
+			voucher := *stored.Vouchers[id]
+			assert.Equal(t, counts, [2]int64{voucher.Stock, voucher.Total})
+			voucher.AsOf = written.Now
+			assert.Equal(t, *written.Vouchers[id], voucher)
+		}
+	})
+}
+
+func TestARepeatedRequestRecordsNoChange(t *testing.T) {
+	repotest.OnBoth(t, func(t *testing.T, store *repo.Store) {
+		shanghai := time.Date(2999, 1, 1, 8, 0, 0, 0, time.FixedZone("CST", 8*60*60))
+		draft := sale.Draft{ID: 1, Stock: 3, Terms: sale.Edit{Title: sale.To("Sale")}}
+		edit := sale.Edit{Total: sale.To[int64](5), EndTime: sale.To(&shanghai), PayWithinSeconds: sale.To(new(int64(60)))}
+		_, err := repotest.Create(t, store, sale.Draft{ID: 2, Stock: 2, Terms: draft.Terms})
+		require.NoError(t, err)
+		placeOrders(t, store, 2, "paid", "cancelled")
+
+		for _, request := range []struct {
+			name  string
+			apply func(*sale.Ledger) (any, error)
+		}{
+			{"create", func(l *sale.Ledger) (any, error) { return l.Create(draft) }},
+			{"edit", func(l *sale.Ledger) (any, error) { return l.Edit(1, edit) }},
+			{"pay", func(l *sale.Ledger) (any, error) { return l.Pay("paid", "ref") }},
+			{"refund", func(l *sale.Ledger) (any, error) { return l.Refund("paid", true) }},
+			{"cancel", func(l *sale.Ledger) (any, error) { return l.Cancel("cancelled") }},
+		} {
+			for _, isRepeat := range []bool{false, true} {
+				rows := repo.Rows{Vouchers: []int64{1, 2}, Orders: []string{"paid", "cancelled"}}
+				require.NoError(t, store.Write(t.Context(), rows, func(ledger *sale.Ledger) {
+					_, err := request.apply(ledger)
+					require.NoError(t, err, request.name)
+					assert.Equal(t, isRepeat, assert.ObjectsAreEqual(sale.Changes{}, ledger.Changes), request.name)
+				}))
+			}
+		}
+	})
+}
+
+// A cutShop's next COMMIT can be cut, with another session next in line for a row.
+type cutShop struct {
+	store    *repo.Store
+	operator *sql.DB
+	wire     *faultnet.Tripwire
+}
+
+func newCutShop(t *testing.T) cutShop {
+	dsn, mysql := repotest.Schema(t), testenv.SharedMySQL(t)
+	wire := testenv.Own(t, faultnet.StartTripwire, mysql.Addr)
+	return cutShop{repotest.MySQL(t, strings.Replace(dsn, mysql.Addr, wire.Addr, 1)), repotest.Operator(t, dsn), wire}
+}
+
+// write runs apply, cuts its COMMIT, and lets meanwhile run before the store can
+// look at the rows again. It counts the calls of apply.
+func (s cutShop) write(t *testing.T, rows repo.Rows, fate faultnet.Fate, meanwhile string, apply func(*sale.Ledger)) (calls int, err error) {
+	ran := make(chan error, 1)
+	err = s.store.Write(t.Context(), rows, func(ledger *sale.Ledger) {
+		apply(ledger)
+		if calls++; calls > 1 {
+			return
+		}
+		s.wire.Arm(faultnet.MySQLCommit, fate)
+		go func() {
+			_, err := s.operator.Exec(meanwhile)
+			ran <- err
+		}()
+		repotest.AwaitStatements(t, s.operator, meanwhile, 1)
+	})
+	require.NoError(t, <-ran)
+	return calls, err
+}
+
+func TestAFailedCommitIsJudgedByVersionAndNeverAppliedTwice(t *testing.T) {
+	const (
+		looks   = "UPDATE voucher_order SET version = version WHERE id = 'a'"
+		reopens = "UPDATE voucher_order SET status = 'unpaid', version = version + 1 WHERE id = 'a'"
+	)
+	for name, c := range map[string]struct {
+		fate      faultnet.Fate
+		meanwhile string
+		calls     int
+		err       error
+		status    sale.Status
+	}{
+		"it arrived":                 {faultnet.CutReply, looks, 1, nil, sale.Cancelled},
+		"it was lost":                {faultnet.CutRequest, looks, 2, nil, sale.Cancelled},
+		"it arrived, and was undone": {faultnet.CutReply, reopens, 1, sale.ErrOutcomeUnknown, sale.Unpaid},
+		"another took its version":   {faultnet.CutRequest, reopens, 2, nil, sale.Cancelled},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newCutShop(t)
+			id := repotest.OpenSale(t, s.store, 1)
+			placeOrders(t, s.store, id, "a")
+
+			rows := repo.Rows{Vouchers: []int64{id}, Orders: []string{"a"}}
+			calls, err := s.write(t, rows, c.fate, c.meanwhile, func(ledger *sale.Ledger) { succeeds(t)(ledger.Cancel("a")) })
+
+			require.ErrorIs(t, err, c.err)
+			assert.Equal(t, c.calls, calls)
+			stored, err := s.store.Read(t.Context(), rows)
+			require.NoError(t, err)
+			assert.Equal(t, c.status, stored.Orders["a"].Status)
+			assert.EqualValues(t, 1, stored.Vouchers[id].Stock)
+		})
+	}
+}
+
+func TestAnEditWhoseCommitFailedNeverOverwritesALaterOne(t *testing.T) {
+	s := newCutShop(t)
+	id := repotest.OpenSale(t, s.store, 1)
+
+	const later = "UPDATE voucher SET title = 'later', updated_at = SYSDATE(6) + INTERVAL 1 DAY"
+	_, err := s.write(t, rowOf(id), faultnet.CutReply, later, func(ledger *sale.Ledger) {
+		_, err := ledger.Edit(id, sale.Edit{Title: sale.To("earlier")})
+		require.NoError(t, err)
+	})
+
+	require.ErrorIs(t, err, sale.ErrOutcomeUnknown)
+	stored, err := s.store.Vouchers(t.Context(), []int64{id})
+	require.NoError(t, err)
+	assert.Equal(t, "later", stored[0].Title)
+}

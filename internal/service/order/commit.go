@@ -1,0 +1,81 @@
+package order
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/seckill/seckill/internal/batch"
+	"github.com/seckill/seckill/internal/repo"
+	"github.com/seckill/seckill/internal/sale"
+)
+
+// A step is one caller's part in a transaction: the rows that it needs, and the
+// rule to apply once they are locked.
+type step struct {
+	voucherID int64    // zero if it leaves the stock alone
+	userID    string   // the buyer, if it places an order
+	orderIDs  []string // the existing orders that it may change
+	apply     func(*sale.Ledger) (sale.Order, error)
+}
+
+// A result is the order that a step left, or the reason for refusing it.
+type result = batch.Result[sale.Order]
+
+// committing is the work of a queue whose batches are transactions.
+func committing[Key comparable](s *Service, ifHeld repo.IfHeld) batch.Func[Key, step, sale.Order] {
+	return func(ctx context.Context, _ Key, steps []step) []result { return s.commit(ctx, steps, ifHeld) }
+}
+
+// commit runs steps in one transaction, in the order of their arrival.
+func (s *Service) commit(ctx context.Context, steps []step, ifHeld repo.IfHeld) []result {
+	rows := rowsOf(steps, ifHeld)
+	if s.config.OnBatch != nil && len(rows.Buyers) > 0 {
+		s.config.OnBatch(len(rows.Buyers))
+	}
+
+	results := make([]result, len(steps))
+	var vouchers map[int64]*sale.Voucher
+	var lockedAt time.Time
+	err := s.store.Write(ctx, rows, func(ledger *sale.Ledger) {
+		for i, st := range steps {
+			results[i].Value, results[i].Err = st.apply(ledger)
+		}
+		vouchers, lockedAt = ledger.Vouchers, time.Now()
+	})
+
+	for _, st := range steps {
+		if st.voucherID != 0 && len(st.orderIDs) > 0 {
+			s.cache.Forget(st.voucherID) // a unit may be back, even after an error
+		}
+	}
+	switch {
+	case err == nil:
+		for _, voucher := range vouchers {
+			s.cache.RememberRead(*voucher, lockedAt)
+		}
+		return results
+	case len(steps) > 1 && repo.IsRowRejected(err):
+		// Halving finds the row and spares the others.
+		half := len(steps) / 2
+		return append(s.commit(ctx, steps[:half], ifHeld), s.commit(ctx, steps[half:], ifHeld)...)
+	default:
+		return batch.Fail[sale.Order](len(steps), err)
+	}
+}
+
+func rowsOf(steps []step, ifHeld repo.IfHeld) repo.Rows {
+	rows := repo.Rows{IfHeld: ifHeld}
+	for _, st := range steps {
+		if st.voucherID != 0 {
+			rows.Vouchers = append(rows.Vouchers, st.voucherID)
+		}
+		if st.userID != "" {
+			rows.Buyers = append(rows.Buyers, sale.Buyer{UserID: st.userID, VoucherID: st.voucherID})
+		}
+		rows.Orders = append(rows.Orders, st.orderIDs...)
+	}
+	slices.Sort(rows.Vouchers)
+	rows.Vouchers = slices.Compact(rows.Vouchers)
+	return rows
+}

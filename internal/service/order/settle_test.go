@@ -1,0 +1,95 @@
+package order
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/repo/repotest"
+	"github.com/seckill/seckill/internal/sale"
+)
+
+func TestOnlyAHeldOrderWaitsForItsRow(t *testing.T) {
+	dsn, ctx := repotest.Schema(t), t.Context()
+	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
+	orders, _ := newServices(t, store)
+	id := repotest.OpenSale(t, store, 10)
+	placed := map[string]sale.Order{}
+	for _, user := range []string{"held to pay", "held to cancel", "pays", "cancels", "is late"} {
+		var err error
+		placed[user], err = orders.Place(ctx, user, id)
+		require.NoError(t, err)
+	}
+	_, err := operator.Exec("UPDATE voucher_order SET expires_at = created_at WHERE user_id IN ('held to pay', 'is late')")
+	require.NoError(t, err)
+
+	holder := repotest.Hold(t, operator, "voucher_order", placed["held to pay"].ID, placed["held to cancel"].ID)
+	waited := make(chan error, 2)
+	go func() {
+		_, err := orders.Pay(ctx, placed["held to pay"].ID, "ref")
+		waited <- err
+	}()
+	go func() {
+		_, err := orders.Cancel(ctx, placed["held to cancel"])
+		waited <- err
+	}()
+	repotest.AwaitStatements(t, operator, "%FOR UPDATE /*M! WAIT%", 2)
+
+	_, err = orders.Place(ctx, "newcomer", id)
+	require.NoError(t, err)
+	_, err = orders.Pay(ctx, placed["pays"].ID, "ref")
+	require.NoError(t, err)
+	_, err = orders.Cancel(ctx, placed["cancels"])
+	require.NoError(t, err)
+	expired, err := orders.expireDue(ctx)
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, expired)
+	assert.Empty(t, waited)
+
+	require.NoError(t, holder.Commit())
+	require.NoError(t, <-waited)
+	require.NoError(t, <-waited)
+	requireSound(t, store, id, 7, 6)
+}
+
+func TestAPaymentDoesNotWaitForTheVouchersRow(t *testing.T) {
+	dsn := repotest.Schema(t)
+	store := repotest.MySQL(t, dsn)
+	orders, _ := newServices(t, store)
+	id := repotest.OpenSale(t, store, 1)
+	order, err := orders.Place(t.Context(), "ann", id)
+	require.NoError(t, err)
+	repotest.Hold(t, repotest.Operator(t, dsn), "voucher", id)
+
+	order, err = orders.Pay(t.Context(), order.ID, "ref")
+	require.NoError(t, err)
+	assert.Equal(t, sale.Paid, order.Status)
+	_, err = orders.Pay(t.Context(), "unknown", "ref")
+	require.ErrorIs(t, err, sale.ErrOrderNotFound)
+}
+
+func TestExpiryLooksAtTheOrderAgainOnceItHasTheRow(t *testing.T) {
+	dsn := repotest.Schema(t)
+	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
+	orders, _ := newServices(t, store)
+	id := repotest.OpenSale(t, store, 3)
+
+	var due []sale.DueOrder
+	for user, since := range map[string]string{
+		"paid":        "expires_at = created_at, status = 'paid'",
+		"given time":  "expires_at = '2999-01-01'",
+		"no deadline": "expires_at = NULL",
+	} {
+		order, err := orders.Place(t.Context(), user, id)
+		require.NoError(t, err)
+		_, err = operator.Exec("UPDATE voucher_order SET "+since+" WHERE id = ?", order.ID)
+		require.NoError(t, err)
+		due = append(due, sale.DueOrder{ID: order.ID, VoucherID: id})
+	}
+
+	report, err := orders.Expire(t.Context(), due)
+	require.NoError(t, err)
+	assert.Zero(t, report)
+	requireSound(t, store, id, 0, 3)
+}
