@@ -109,7 +109,7 @@ linters:
             - { pkg: github.com/seckill/seckill/internal/repo/repotest, desc: test code is never linked into the service }
         independent-judges:
           # The lock benchmark alone calls the code that it measures.
-          files: ["**/loadtest/**", "**/tools/chaos/**", "**/tools/bench/**", "!$test"]
+          files: ["**/loadtest/**", "**/tools/chaos/**", "**/tools/harness/**", "**/tools/bench/**", "!**/tools/bench/locks_alone.go", "!$test"]
           list-mode: lax
           allow: [github.com/seckill/seckill/internal/testenv]
           deny:

@@ -31,11 +31,11 @@ dist: ## Build release archives and checksums in dist/ (VERSION, PLATFORMS)
 loadtest: ## Send a crowd to a running service, then audit the result
 	go run ./loadtest $(ARGS)
 
-bench: ## Benchmark the order path on real servers
-	go run ./tools/bench $(ARGS)
+bench: ## Benchmark orders, payments and expiry on real servers
+	go run ./tools/bench service $(ARGS)
 
 bench-locks: ## Benchmark every lock back end
-	go run ./tools/benchlocks $(ARGS)
+	go run ./tools/bench locks $(ARGS)
 
 lab: ## Show each locking mistake doing harm, and then its fix
 	go run ./tools/lab $(ARGS)

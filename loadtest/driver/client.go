@@ -91,6 +91,8 @@ type Terms struct {
 	Title     string    `json:"title"`
 	Stock     int64     `json:"stock"`
 	BeginTime time.Time `json:"begin_time,omitzero"` // zero: now
+
+	PayWithinSeconds int `json:"pay_within_seconds,omitzero"` // zero: orders never expire
 }
 
 // Open creates a voucher, and makes sure that every instance sells that one.

@@ -8,6 +8,8 @@
 --   tokens    a file of JWTs, one a line, to send in place of X-User-Id; needs -t1
 --   statuses  "off" spares wrk from handing each reply to Lua
 --   get       a path to GET in place of ordering, at the same cost to wrk: a baseline
+--   posts     a file of requests to POST in place of ordering, each once: a line has a path,
+--             a header and a body, with tabs between. The run ends with the file; needs -t1
 
 -- wrk gives the main program and each thread an interpreter of their own.
 -- setup and done run in the first; init, request and response in the others.
@@ -31,11 +33,11 @@ local function random_name()
 end
 
 local function parse(args)
-  local options = { voucher = "1", run = random_name(), tokens = false, statuses = "on", get = false }
+  local options = { voucher = "1", run = random_name(), tokens = false, statuses = "on", get = false, posts = false }
   for _, arg in ipairs(args) do
     local name, value = arg:match("^(%a+)=(.+)$")
     if not name or options[name] == nil then
-      fail("unknown option " .. arg .. "; use voucher=, run=, tokens=, statuses= or get=")
+      fail("unknown option " .. arg .. "; use voucher=, run=, tokens=, statuses=, get= or posts=")
     end
     options[name] = value
   end
@@ -47,8 +49,38 @@ local identity              -- returns the next buyer's
 local sent = 0
 statuses = {}
 
+local function open(options, name)
+  if thread_number > 1 then fail(name .. "= needs -t1, or threads would send the same requests") end
+  local file, problem = io.open(options[name])
+  return file or fail(problem)
+end
+
+-- Lua's own clock counts whole seconds.
+local ffi = require("ffi")
+ffi.cdef("int clock_gettime(int clock, long time[2]);")
+local function now()
+  local time = ffi.new("long[2]")
+  ffi.C.clock_gettime(0, time)
+  return tonumber(time[0]) + tonumber(time[1]) / 1e9
+end
+
+-- wrk waits out its duration even if the thread stops, so the thread times itself.
+local function posts_from(file)
+  local began = now()
+  return function()
+    local path, header, body = (file:read("*l") or ""):match("^(.-)\t(.-)\t(.-)\r?$")
+    if not path then
+      seconds = now() - began
+      wrk.thread:stop()
+      return wrk.format("GET", "/livez") -- wrk wants a request, but reads no reply to this one
+    end
+    return ("POST %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n%s\r\n\r\n%s"):format(path, wrk.headers.Host, #body, header, body)
+  end
+end
+
 function init(args)
   local options = parse(args)
+  if options.posts then request = posts_from(open(options, "posts")) end
   local first, last = options.voucher:match("^(%d+)%-?(%d*)$")
   first, last = tonumber(first or ""), tonumber(last or "") or tonumber(first or "")
   if not first or last < first or last - first >= 10000 then
@@ -57,9 +89,7 @@ function init(args)
 
   local header = "X-User-Id: "
   if options.tokens then
-    if thread_number > 1 then fail("tokens= needs -t1, or threads would send the same users") end
-    local file, problem = io.open(options.tokens)
-    if not file then fail(problem) end
+    local file = open(options, "tokens")
     header = "Authorization: Bearer "
     identity = function()
       local line = file:read("*l") or fail("ran out of tokens after " .. sent .. " requests")
@@ -97,6 +127,7 @@ function response(status)
 end
 
 function done(summary, latency)
+  local seconds = threads[1]:get("seconds") or summary.duration / 1e6
   local totals, codes, members = {}, {}, {}
   for _, thread in ipairs(threads) do
     for status, count in pairs(thread:get("statuses")) do
@@ -106,11 +137,11 @@ function done(summary, latency)
   end
   table.sort(codes)
   for _, status in ipairs(codes) do
-    print(("Status %d: %d (%.0f/s)"):format(status, totals[status], totals[status] / summary.duration * 1e6))
+    print(("Status %d: %d (%.0f/s)"):format(status, totals[status], totals[status] / seconds))
     table.insert(members, ('"%d":%d'):format(status, totals[status]))
   end
   local errors = summary.errors
   print(('{"seconds":%.6f,"replies":%d,"refused":%d,"socket_errors":%d,"p50_ms":%.3f,"p99_ms":%.3f,"statuses":{%s}}'):format(
-    summary.duration / 1e6, summary.requests, errors.status, errors.connect + errors.read + errors.write,
+    seconds, summary.requests, errors.status, errors.connect + errors.read + errors.write,
     latency:percentile(50) / 1000, latency:percentile(99) / 1000, table.concat(members, ",")))
 end

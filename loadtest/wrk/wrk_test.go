@@ -1,12 +1,14 @@
 package wrk_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -57,6 +59,33 @@ func TestEveryRequestOfEveryThreadAndRunIsANewUser(t *testing.T) {
 		assert.InDelta(t, n, counted[status], float64(2*j.Connections), "only those in flight at the end may be missing")
 	}
 	assert.Len(t, slices.Compact(slices.Sorted(slices.Values(users))), len(users), "a user came twice")
+}
+
+func TestPostsAreSentOnceAndEndTheRun(t *testing.T) {
+	t.Parallel()
+	var lines strings.Builder
+	for n := range 50 {
+		fmt.Fprintf(&lines, "/order/%d\tX-User-Id: user-%[1]d\tbody %[1]d\n", n)
+	}
+	posts := filepath.Join(t.TempDir(), "posts")
+	require.NoError(t, os.WriteFile(posts, []byte(lines.String()), 0o600))
+	var seen sync.Map
+	j, _ := job(t, func(_ http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost {
+			line := fmt.Sprintf("%s\tX-User-Id: %s\t%s\n", r.URL.Path, r.Header.Get("X-User-Id"), body)
+			assert.Contains(t, lines.String(), line)
+			_, repeated := seen.LoadOrStore(line, true)
+			assert.False(t, repeated, line)
+		}
+	}, 1, "posts="+posts)
+	j.Duration = 3 * time.Second
+
+	result, err := j.Run(t.Context())
+	require.NoError(t, err)
+	assert.Less(t, result.Replies, int64(50))
+	assert.GreaterOrEqual(t, result.Replies, int64(49-j.Connections), "wrk keeps the first for itself, and drops those in flight")
+	assert.Positive(t, result.Seconds)
+	assert.Less(t, result.Seconds, j.Duration.Seconds())
 }
 
 func TestScriptNamesWhatIsWrong(t *testing.T) {

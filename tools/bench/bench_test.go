@@ -50,10 +50,53 @@ func TestARowIsARatioOfMedians(t *testing.T) {
 	assert.NoError(t, xml.Unmarshal([]byte(s.chart()), new(struct{})))
 }
 
+func TestAMissedOrUnmeasuredBarFailsTheRun(t *testing.T) {
+	measures := chooseMeasures(flags{Measures: []string{"payments", "expiry-spread"}, Baseline: "old"})
+	results := runs{
+		"orders": {{rate: 1000}}, "baseline-orders": {{rate: 1050}}, "payments": {{rate: 700}}, "expiry-spread": {{lateness: 3}},
+	}
+	s := summarise(setup{}, measures, results)
+	require.NoError(t, s.missedBars())
+	assert.Contains(t, s.markdown(), "| Payments/s, over orders/s | 700 | 1,000 | 0.70 | at least 0.70: met |\n")
+
+	results["payments"], results["expiry-spread"] = []figures{{rate: 690}}, []figures{{lateness: 3.1}}
+	delete(results, "baseline-orders")
+	s = summarise(setup{}, measures, results)
+	require.EqualError(t, s.missedBars(), "missed a bar: baseline, payments, expiry-spread")
+	assert.Contains(t, s.markdown(), "| 3.10 |  |  | at most 3: MISSED |\n")
+}
+
+func TestChangesAndLatenessOnRealServers(t *testing.T) {
+	b := &bench{flags: flags{Duration: time.Second, Connections: 8}}
+	t.Cleanup(func() { assert.NoError(t, b.Stop()) })
+	testenv.Require(t, b.start(t.Context()))
+	b.Baseline = b.Binary
+
+	result, err := on(subject{table: baselineTables}, changeOrders(payment))(t.Context(), b)
+	require.NoError(t, err)
+	assert.Positive(t, result[rate])
+	assert.NotContains(t, result, others)
+	_, err = on(subject{}, changeOrders(change{"paid", cancellation.post}))(t.Context(), b)
+	require.ErrorContains(t, err, "but only 0 orders are paid")
+	assert.NotEqual(t, b.databases[noOrders].dsn, b.databases[baselineTables].dsn)
+
+	// No instance is running, so this order stays overdue.
+	d := &deployment{bench: b, database: b.databases[noOrders]}
+	_, err = d.db.ExecContext(t.Context(), `INSERT INTO voucher_order (id, user_id, voucher_id, expires_at)
+		VALUES ('overdue', 'ann', 1, UTC_TIMESTAMP(6) - INTERVAL 1 HOUR)`)
+	require.NoError(t, err)
+	late, err := d.worstLateness(t.Context(), "TRUE", func() error { return nil })
+	require.NoError(t, err)
+	assert.InDelta(t, 60, late.Minutes(), 5)
+	late, err = d.worstLateness(t.Context(), "id <> 'overdue'", func() error { return nil })
+	require.NoError(t, err)
+	assert.Zero(t, late)
+}
+
 // This checks the machinery on real servers. It judges no speed.
 func TestOnRealServers(t *testing.T) {
 	b := &bench{runs: runs{}, flags: flags{Rounds: 1, Duration: time.Second, Connections: 8, StoredFew: 300, Profile: true, Out: t.TempDir()}}
-	t.Cleanup(func() { assert.NoError(t, b.stop()) })
+	t.Cleanup(func() { assert.NoError(t, b.Stop()) })
 	testenv.Require(t, b.start(t.Context()))
 
 	work, err := b.workDuring(t.Context(), func() error {

@@ -16,11 +16,13 @@ const (
 	rowHeight, margin                = 28, 44
 )
 
-type bar struct{ trial, label, colour string }
+type chartBar struct{ trial, label, colour string }
 
-var bars = []bar{
+var bars = []chartBar{
 	{"textbook", "Orders, one transaction each", grey},
 	{"orders", "Orders, in shared transactions", green},
+	{"payments", "Payments", green},
+	{"cancellations", "Cancellations", green},
 	{"jwt", "Orders, with JWT", green},
 	{"vouchers", "Orders, on 100 vouchers", green},
 	{"two-instances", "Orders, on two instances", green},
@@ -33,8 +35,8 @@ var bars = []bar{
 
 // chart draws the rates that were measured, on one scale, as SVG.
 func (s summary) chart() string {
-	shown := slices.DeleteFunc(slices.Clone(bars), func(b bar) bool { return len(s.Runs[b.trial]) == 0 })
-	rateOf := func(b bar) float64 { return *s.Runs.median(source{b.trial, rate}) }
+	shown := slices.DeleteFunc(slices.Clone(bars), func(b chartBar) bool { return len(s.Runs[b.trial]) == 0 })
+	rateOf := func(b chartBar) float64 { return *s.Runs.median(source{b.trial, rate}) }
 	var highest float64
 	for _, b := range shown {
 		highest = max(highest, rateOf(b))

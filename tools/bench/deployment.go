@@ -5,11 +5,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +16,7 @@ import (
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/loadtest/auditor"
 	"github.com/seckill/seckill/loadtest/driver"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // A subject says what to start. Its zero value is one instance with header auth
@@ -33,8 +33,9 @@ type subject struct {
 type deployment struct {
 	*bench
 	subject
-	services []*testenv.Service
-	private  []testenv.Port // each instance's metrics and profiles
+	*database
+	own      harness.Rig // what ends with this run
+	services []*harness.Instance
 	signing  *driver.JWT
 	client   *driver.Client
 	store    auditor.Store
@@ -50,7 +51,7 @@ const plenty = 100_000_000
 func on(s subject, l load) runFunc {
 	return func(ctx context.Context, b *bench) (result figures, err error) {
 		d := &deployment{bench: b, subject: s}
-		defer func() { err = errors.Join(err, d.shutDown()) }()
+		defer func() { err = errors.Join(err, d.own.Stop()) }()
 		if err := d.launch(ctx); err != nil {
 			return nil, err
 		}
@@ -61,12 +62,11 @@ func on(s subject, l load) runFunc {
 	}
 }
 
-func (d *deployment) launch(ctx context.Context) error {
-	options := testenv.ServiceOptions{Binary: d.Binary, Env: map[string]string{}}
+func (d *deployment) launch(ctx context.Context) (err error) {
+	options := testenv.ServiceOptions{Env: d.lock.Settings()}
 	if d.reference != "" {
-		options.Binary, options.Args, d.table = d.Reference, []string{d.reference}, referenceTables
+		options.Args, d.table = []string{d.reference}, referenceTables
 	} else {
-		options.Env = map[string]string{"SECKILL_AUTH": "header", "SECKILL_ADMIN_TOKEN": testenv.AdminToken}
 		maps.Copy(options.Env, d.Set)
 		maps.Copy(options.Env, d.env)
 	}
@@ -74,22 +74,15 @@ func (d *deployment) launch(ctx context.Context) error {
 		d.signing = &driver.JWT{Secret: rand.Text() + rand.Text()}
 		options.Env["SECKILL_AUTH"], options.Env["SECKILL_JWT_SECRET"] = "jwt", d.signing.Secret
 	}
-	database, err := d.prepare(ctx, d.table)
-	if err != nil {
+	if d.database, err = d.prepare(ctx, d.table); err != nil {
 		return err
 	}
-	d.store = auditor.SQL{DB: database.db}
-	options.Env["SECKILL_MYSQL_DSN"], options.Env["SECKILL_REDIS_URL"] = database.dsn, d.redis.URL()
+	d.store = auditor.SQL{DB: d.db}
+	options.Binary, options.Env["SECKILL_MYSQL_DSN"] = d.binaryFor(d.table), d.dsn
 
 	target := driver.Target{AdminToken: testenv.AdminToken, JWT: d.signing}
 	for range max(d.instances, 1) {
-		port, err := testenv.ReservePort()
-		if err != nil {
-			return err
-		}
-		d.private = append(d.private, port)
-		options.Env["SECKILL_METRICS_ADDR"] = port.Addr
-		service, err := testenv.StartService(ctx, options)
+		service, err := d.own.StartInstance(ctx, options)
 		if err != nil {
 			return err
 		}
@@ -120,20 +113,36 @@ func (d *deployment) openSale(ctx context.Context, terms driver.Terms) (*driver.
 	return d.client.Open(ctx, terms)
 }
 
+// openVouchers returns the IDs of n new vouchers, which follow each other since
+// nobody else creates any.
+func (d *deployment) openVouchers(ctx context.Context, n int, terms driver.Terms) ([]int64, error) {
+	ids := make([]int64, n)
+	var opening errgroup.Group
+	opening.SetLimit(16)
+	for i := range ids {
+		opening.Go(func() error {
+			sale, err := d.openSale(ctx, terms)
+			if err == nil {
+				ids[i] = sale.VoucherID
+			}
+			return err
+		})
+	}
+	err := opening.Wait()
+	slices.Sort(ids)
+	return ids, err
+}
+
+// audit judges every reply of a sale.
+func (d *deployment) audit(ctx context.Context, sale *driver.Sale) error {
+	verdict, err := auditor.Audit(ctx, sale, d.store)
+	return errors.Join(err, verdict.Err())
+}
+
 // drain stops the instances gracefully, so that nothing commits after it returns.
 func (d *deployment) drain() (err error) {
 	for _, service := range d.services {
 		err = errors.Join(err, service.Terminate())
-	}
-	return err
-}
-
-func (d *deployment) shutDown() (err error) {
-	for _, service := range d.services {
-		err = errors.Join(err, service.Stop())
-	}
-	for _, port := range d.private {
-		err = errors.Join(err, port.Release())
 	}
 	return err
 }
@@ -146,31 +155,12 @@ func (d *deployment) profiled(ctx context.Context, load func() error) error {
 	var both errgroup.Group
 	both.Go(load)
 	both.Go(func() error {
-		profile, err := d.getPrivate(ctx, fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", d.Duration.Seconds()))
+		url := fmt.Sprintf("%s/debug/pprof/profile?seconds=%.0f", d.services[0].PrivateURL, d.Duration.Seconds())
+		profile, err := harness.Get(ctx, url, d.Duration+time.Minute)
 		if err != nil {
 			return err
 		}
 		return os.WriteFile(filepath.Join(d.Out, d.profileName+".pprof"), profile, 0o600)
 	})
 	return both.Wait()
-}
-
-// getPrivate reads a path of the first instance's private listener.
-func (d *deployment) getPrivate(ctx context.Context, path string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, d.Duration+time.Minute)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+d.private[0].Addr+path, nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	body, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("GET %s: %s: %s", path, response.Status, body)
-	}
-	return body, errors.Join(err, response.Body.Close())
 }

@@ -28,6 +28,8 @@ const (
 	shedP99       key = "shed_p99_ms"
 	users         key = "users"
 	orders        key = "orders"
+	lateness      key = "worst_lateness_s"
+	unserved      key = "buyers_without_an_order"
 	peakMemory    key = "rss_peak_mib"
 	earlyMemory   key = "rss_second_quarter_mib"
 	lateMemory    key = "rss_last_quarter_mib"
@@ -38,7 +40,10 @@ type figures map[key]float64
 
 // String puts the rate first.
 func (f figures) String() string {
-	parts := []string{report.Number(f[rate]) + "/s"}
+	var parts []string
+	if perSecond, found := f[rate]; found {
+		parts = append(parts, report.Number(perSecond)+"/s")
+	}
 	for _, k := range slices.Sorted(maps.Keys(f)) {
 		if k != rate {
 			parts = append(parts, string(k)+"="+report.Number(f[k]))

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/seckill/seckill/loadtest/auditor"
 	"github.com/seckill/seckill/loadtest/driver"
 )
 
@@ -100,6 +99,5 @@ func (d *deployment) drive(ctx context.Context, stock int64, plan driver.Plan) (
 	if d.reference != "" {
 		return result, stats, nil
 	}
-	verdict, err := auditor.Audit(ctx, sale, d.store)
-	return result, stats, errors.Join(err, verdict.Err())
+	return result, stats, d.audit(ctx, sale)
 }

@@ -2,7 +2,10 @@
 //
 // A trial is one kind of load on freshly started instances, and is audited. A
 // measure sets one trial's figure over another's. Trials take turns, round after
-// round, so that a machine's moods fall on both sides of each ratio.
+// round, so that a machine's moods fall on both sides of each ratio. Some measures
+// have a bar, and the command fails if one is missed.
+//
+// "bench locks" compares the lock back ends instead.
 package main
 
 import (
@@ -10,17 +13,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/seckill/seckill/loadtest/driver"
+	"github.com/seckill/seckill/tools/harness"
 )
 
+var errInterrupted = errors.New("interrupted")
+
+// flags are the command that measures the service.
 type flags struct {
 	Measures []string `arg:"" optional:"" enum:"${measures}" help:"Any of ${enum}. The default is all."`
 
@@ -36,7 +41,8 @@ type flags struct {
 	Set       map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"An environment variable for the service. May be repeated."`
 	MySQLArg  []string          `name:"mysql-arg" sep:"none" placeholder:"OPTION" help:"An option for mysqld, as --mysql-arg=--name=value. May be repeated."`
 	Binary    string            `type:"existingfile" placeholder:"FILE" help:"Measure this build of the service, and not the source tree."`
-	Reference string            `type:"existingfile" placeholder:"BINARY" help:"Also measure an outside baseline. It is run as 'BINARY ceiling' and 'BINARY textbook' with SECKILL_ADDR, SECKILL_MYSQL_DSN and SECKILL_REDIS_URL, answers /readyz and sells voucher 1."`
+	Baseline  string            `type:"existingfile" placeholder:"FILE" help:"Also measure this other build, such as the last release, on a database of its own."`
+	Reference string            `type:"existingfile" placeholder:"BINARY" help:"Also measure an outside program. It is run as 'BINARY ceiling' and 'BINARY textbook' with SECKILL_ADDR, SECKILL_MYSQL_DSN and SECKILL_REDIS_URL, answers /readyz and sells voucher 1."`
 	Profile   bool              `help:"Save a CPU profile of the service for each trial's last round. That slows it a little."`
 	Out       string            `default:"out/bench" type:"path" placeholder:"DIR" help:"Where the results go (out/bench)."`
 }
@@ -54,28 +60,35 @@ func (f flags) Validate() error {
 		return errors.New("--stored-few must be at least 1, and --stored-many at least as many")
 	case f.MemoryUsers < 10:
 		return errors.New("--memory-users must be at least 10")
+	case f.Baseline == "" && slices.Contains(f.Measures, "baseline"):
+		return errors.New("the baseline measure needs --baseline")
 	}
 	return nil
 }
 
 func main() {
-	var f flags
-	command := kong.Parse(&f, kong.Name("bench"), kong.Vars{"measures": strings.Join(measureNames(), ", ")},
-		kong.Description("Measures the service on real MySQL and Redis, and audits every run."))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, f)
-	stop()
-	command.FatalIfErrorf(err)
+	var cli struct {
+		Service flags     `cmd:"" default:"withargs" help:"Measure the service on real MySQL and Redis, and audit every run."`
+		Locks   lockFlags `cmd:"" help:"Compare the lock back ends on real servers. Progress goes to stderr and the table to stdout."`
+	}
+	command := kong.Parse(&cli, kong.Name("bench"),
+		kong.Vars{"measures": strings.Join(measureNames(), ", "), "backends": strings.Join(lockNames, ", ")})
+	command.FatalIfErrorf(harness.Run(func(ctx context.Context) error {
+		if command.Selected().Name == "locks" {
+			return cli.Locks.run(ctx, os.Stdout)
+		}
+		return cli.Service.run(ctx)
+	}))
 }
 
-func run(ctx context.Context, f flags) (err error) {
+func (f flags) run(ctx context.Context) (err error) {
 	began := time.Now()
 	if err := os.MkdirAll(f.Out, 0o750); err != nil {
 		return err
 	}
 	fmt.Println("Building the service and starting MySQL and Redis.")
 	b := &bench{flags: f, runs: runs{}}
-	defer func() { err = errors.Join(err, b.stop()) }()
+	defer func() { err = errors.Join(err, b.Stop()) }()
 	if err := b.start(ctx); err != nil {
 		return err
 	}
@@ -94,7 +107,7 @@ func run(ctx context.Context, f flags) (err error) {
 		return err
 	}
 	fmt.Printf("Finished in %s. The results are in %s.\n", time.Since(began).Round(time.Second), f.Out)
-	return nil
+	return s.missedBars()
 }
 
 // play runs each stage's trials in turn, and prints every result as it comes.
@@ -113,7 +126,7 @@ func (b *bench) play(ctx context.Context, chosen []trial) error {
 				}
 				result, err := t.run(ctx, b)
 				if ctx.Err() != nil {
-					return errors.New("interrupted")
+					return errInterrupted
 				}
 				if err != nil {
 					return fmt.Errorf("%s, round %d: %w", t.name, round, err)

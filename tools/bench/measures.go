@@ -14,6 +14,31 @@ type measure struct {
 	value     source
 	baseline  source // optional
 	reference source // optional; the same baseline from the outside program
+	bar       *bar   // optional
+}
+
+// A bar is the least or the most that a row's ratio may be, or its value if it
+// has no baseline.
+type bar struct {
+	Limit  float64 `json:"limit"`
+	AtMost bool    `json:"at_most"`
+}
+
+func atLeast(limit float64) *bar { return &bar{limit, false} }
+func atMost(limit float64) *bar  { return &bar{limit, true} }
+
+func (b bar) metBy(figure float64) bool {
+	if b.AtMost {
+		return figure <= b.Limit
+	}
+	return figure >= b.Limit
+}
+
+func (b bar) String() string {
+	if b.AtMost {
+		return "at most " + report.Number(b.Limit)
+	}
+	return "at least " + report.Number(b.Limit)
 }
 
 func allMeasures(f flags) []measure {
@@ -29,31 +54,40 @@ func allMeasures(f flags) []measure {
 		crowdedTitle = "Orders/s with connections at 4 times SECKILL_MAX_IN_FLIGHT, over the peak"
 	)
 	return []measure{
-		{"orders", "Committed orders/s, over the textbook flow", peak, textbook, refTextbook},
-		{"orders", "Committed orders/s, over /livez", peak, livez, refCeiling},
-		{"refusals", "Sold-out replies/s, over /livez", source{"sold-out", rate}, livez, refCeiling},
-		{"refusals", "Replies/s before the opening, over /livez", source{"early", rate}, livez, refCeiling},
-		{"refusals", "Redis commands for the sold-out crowd", source{"sold-out", redisCommands}, none, none},
-		{"refusals", "Redis commands for the early crowd", source{"early", redisCommands}, none, none},
-		{"refusals", "SQL statements per 1,000 sold-out replies", source{"sold-out", statements}, none, none},
-		{"refusals", "SQL statements per 1,000 early replies", source{"early", statements}, none, none},
-		{"lone", "A lone buyer's median in ms, over the textbook flow's", source{"lone", p50}, source{"lone-textbook", p50}, source{"reference-lone", p50}},
-		{"half-load", "p99 in ms at half the peak, over the textbook flow's at half its own", source{"half-load", p99}, source{"half-load-textbook", p99}, source{"reference-half-load", p99}},
-		{"jwt", "Orders/s with JWT, over header auth", source{"jwt", rate}, peak, none},
-		{"vouchers", "Orders/s on 100 vouchers at once, over the textbook flow on one", source{"vouchers", rate}, textbook, refTextbook},
-		{"instances", "Orders/s on two instances, over one", source{"two-instances", rate}, peak, none},
-		{"instances", "Orders/s on four instances, over one", source{"four-instances", rate}, peak, none},
-		{"overload", crowdedTitle, source{"overload-connections", rate}, peak, none},
-		{"overload", "… requests/s answered, over the peak", source{"overload-connections", offered}, peak, none},
-		{"overload", "… median round trip of an `overloaded` refusal, ms", source{"overload-connections", shedP50}, none, none},
-		{"overload", "… its p99, ms", source{"overload-connections", shedP99}, none, none},
-		{"overload", "Orders/s with requests due at 4 times the peak, over the peak", source{"overload-rate", rate}, peak, none},
-		{"overload", "… requests/s really offered, over the peak", source{"overload-rate", offered}, peak, none},
-		{"overload", "… median round trip of an `overloaded` refusal, ms", source{"overload-rate", shedP50}, none, none},
-		{"overload", "… its p99, ms", source{"overload-rate", shedP99}, none, none},
-		{"stored", storedTitle, source{"stored-many", rate}, source{"stored-few", rate}, none},
-		{"memory", memoryTitle, source{"memory", peakMemory}, none, none},
-		{"memory", "… mean in the last quarter of the users, over the second quarter", source{"memory", lateMemory}, source{"memory", earlyMemory}, none},
+		{"orders", "Committed orders/s, over the textbook flow", peak, textbook, refTextbook, nil},
+		{"orders", "Committed orders/s, over /livez", peak, livez, refCeiling, nil},
+		{"baseline", "Committed orders/s, over the baseline build", peak, source{"baseline-orders", rate}, none, atLeast(0.95)},
+		{"baseline", "Sold-out replies/s, over the baseline build", source{"sold-out", rate}, source{"baseline-sold-out", rate}, none, nil},
+		{"payments", "Payments/s, over orders/s", source{"payments", rate}, peak, none, atLeast(0.70)},
+		{"cancellations", "Cancellations/s, over orders/s", source{"cancellations", rate}, peak, none, atLeast(0.70)},
+		{"expiry-spread", "Worst lateness of expiry with orders over 2,000 vouchers, s", source{"expiry-spread", lateness}, none, none, atMost(3)},
+		{"expiry-blocked", "Worst lateness of a free voucher's expiry while others' rows are held, s", source{"expiry-blocked", lateness}, none, none, atMost(2)},
+		{"held-order", "Buyers of a voucher who get no order while one of its orders' rows is held", source{"held-order", unserved}, none, none, atMost(0)},
+		{"held-order", "… its buyers' median, ms", source{"held-order", p50}, none, none, atMost(200)},
+		{"held-order", "… worst lateness of its other orders' expiry, s", source{"held-order", lateness}, none, none, atMost(2)},
+		{"refusals", "Sold-out replies/s, over /livez", source{"sold-out", rate}, livez, refCeiling, nil},
+		{"refusals", "Replies/s before the opening, over /livez", source{"early", rate}, livez, refCeiling, nil},
+		{"refusals", "Redis commands for the sold-out crowd", source{"sold-out", redisCommands}, none, none, nil},
+		{"refusals", "Redis commands for the early crowd", source{"early", redisCommands}, none, none, nil},
+		{"refusals", "SQL statements per 1,000 sold-out replies", source{"sold-out", statements}, none, none, nil},
+		{"refusals", "SQL statements per 1,000 early replies", source{"early", statements}, none, none, nil},
+		{"lone", "A lone buyer's median in ms, over the textbook flow's", source{"lone", p50}, source{"lone-textbook", p50}, source{"reference-lone", p50}, nil},
+		{"half-load", "p99 in ms at half the peak, over the textbook flow's at half its own", source{"half-load", p99}, source{"half-load-textbook", p99}, source{"reference-half-load", p99}, nil},
+		{"jwt", "Orders/s with JWT, over header auth", source{"jwt", rate}, peak, none, nil},
+		{"vouchers", "Orders/s on 100 vouchers at once, over the textbook flow on one", source{"vouchers", rate}, textbook, refTextbook, nil},
+		{"instances", "Orders/s on two instances, over one", source{"two-instances", rate}, peak, none, nil},
+		{"instances", "Orders/s on four instances, over one", source{"four-instances", rate}, peak, none, nil},
+		{"overload", crowdedTitle, source{"overload-connections", rate}, peak, none, nil},
+		{"overload", "… requests/s answered, over the peak", source{"overload-connections", offered}, peak, none, nil},
+		{"overload", "… median round trip of an `overloaded` refusal, ms", source{"overload-connections", shedP50}, none, none, nil},
+		{"overload", "… its p99, ms", source{"overload-connections", shedP99}, none, none, nil},
+		{"overload", "Orders/s with requests due at 4 times the peak, over the peak", source{"overload-rate", rate}, peak, none, nil},
+		{"overload", "… requests/s really offered, over the peak", source{"overload-rate", offered}, peak, none, nil},
+		{"overload", "… median round trip of an `overloaded` refusal, ms", source{"overload-rate", shedP50}, none, none, nil},
+		{"overload", "… its p99, ms", source{"overload-rate", shedP99}, none, none, nil},
+		{"stored", storedTitle, source{"stored-many", rate}, source{"stored-few", rate}, none, nil},
+		{"memory", memoryTitle, source{"memory", peakMemory}, none, none, nil},
+		{"memory", "… mean in the last quarter of the users, over the second quarter", source{"memory", lateMemory}, source{"memory", earlyMemory}, none, nil},
 	}
 }
 
@@ -67,6 +101,9 @@ func measureNames() []string {
 
 func chooseMeasures(f flags) []measure {
 	return slices.DeleteFunc(allMeasures(f), func(m measure) bool {
+		if m.name == "baseline" {
+			return f.Baseline == ""
+		}
 		return len(f.Measures) > 0 && !slices.Contains(f.Measures, m.name)
 	})
 }

@@ -3,27 +3,26 @@ package main
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // A bench is the servers that all trials share, and the results so far.
 type bench struct {
 	flags
+	harness.Rig
 	wrk         string
 	mysql       *testenv.MySQL
-	redis       *testenv.Redis
+	lock        harness.Lock
 	root        *sql.DB
-	redisClient *redis.Client
+	redisClient *redis.Client // nil in the comparison of locks
 	databases   map[table]*database
-	cleanups    []func() error
 
 	runs        runs
 	profileName string // of the trial under way, if it is to be profiled
@@ -33,20 +32,26 @@ func (b *bench) start(ctx context.Context) (err error) {
 	if b.wrk, err = testenv.Find("wrk"); err != nil {
 		return err
 	}
+	if err := b.startServers(ctx, testenv.StartMySQL, "redis"); err != nil {
+		return err
+	}
+	b.redisClient = b.lock.Redis[0].Client()
+	b.OnStop(b.redisClient.Close)
+	return nil
+}
+
+func (b *bench) startServers(ctx context.Context, startMySQL func(context.Context, testenv.MySQLOptions) (*testenv.MySQL, error), lock string) (err error) {
 	if b.Binary == "" {
 		if b.Binary, err = testenv.ServiceBinary(); err != nil {
 			return err
 		}
 	}
-	if b.mysql, err = testenv.StartMySQL(ctx, testenv.MySQLOptions{Args: b.MySQLArg}); err != nil {
+	if b.mysql, err = harness.Start(ctx, &b.Rig, startMySQL, testenv.MySQLOptions{Args: b.MySQLArg}); err != nil {
 		return err
 	}
-	b.cleanups = append(b.cleanups, b.mysql.Stop)
-	if b.redis, err = testenv.StartRedis(ctx, testenv.RedisOptions{}); err != nil {
+	if b.lock, err = b.StartLock(ctx, lock); err != nil {
 		return err
 	}
-	b.redisClient = b.redis.Client()
-	b.cleanups = append(b.cleanups, b.redis.Stop, b.redisClient.Close)
 	b.databases = map[table]*database{}
 	b.root, err = b.open(b.mysql.DSN(""))
 	return err
@@ -55,20 +60,11 @@ func (b *bench) start(ctx context.Context) (err error) {
 // open returns a pool of one connection, so that session settings and locks hold
 // from one statement to the next.
 func (b *bench) open(dsn string) (*sql.DB, error) {
-	db, err := sql.Open("mysql", dsn)
-	if err != nil {
-		return nil, err
+	db, err := b.OpenDB(dsn)
+	if err == nil {
+		db.SetMaxOpenConns(1)
 	}
-	db.SetMaxOpenConns(1)
-	b.cleanups = append(b.cleanups, db.Close)
-	return db, nil
-}
-
-func (b *bench) stop() (err error) {
-	for _, cleanup := range slices.Backward(b.cleanups) {
-		err = errors.Join(err, cleanup())
-	}
-	return err
+	return db, err
 }
 
 // work is what the servers have been asked to do, by their own count.

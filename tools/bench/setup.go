@@ -31,9 +31,13 @@ func (b *bench) describe(ctx context.Context) (setup, error) {
 	if err != nil {
 		return setup{}, err
 	}
-	info, err := b.redisClient.InfoMap(ctx, "server").Result()
-	if err != nil {
-		return setup{}, err
+	software := fmt.Sprintf("%s, MySQL %s", runtime.Version(), version)
+	if b.redisClient != nil {
+		info, err := b.redisClient.InfoMap(ctx, "server").Result()
+		if err != nil {
+			return setup{}, err
+		}
+		software += ", Redis " + info["Server"]["redis_version"]
 	}
 	settings := []string{"header auth"}
 	for _, name := range slices.Sorted(maps.Keys(b.Set)) {
@@ -41,12 +45,13 @@ func (b *bench) describe(ctx context.Context) (setup, error) {
 	}
 	return setup{
 		Date:     time.Now().UTC().Format(time.DateOnly),
-		Hardware: machine.Describe(ctx) + ", shared by the generator, the service, MySQL and Redis",
-		Software: fmt.Sprintf("%s, MySQL %s, Redis %s", runtime.Version(), version, info["Server"]["redis_version"]),
+		Hardware: machine.Describe(ctx) + ", shared by the generator, the service and all servers",
+		Software: software,
 		MySQL: strings.Join(append([]string{fmt.Sprintf("innodb_flush_log_at_trx_commit=%s, sync_binlog=%s, log_bin=%s, a buffer pool of %s MiB",
 			flush, syncBinlog, logBin, poolMiB)}, b.MySQLArg...), ", "),
 		Service: strings.Join(settings, ", ") + ", otherwise defaults; the textbook flow is SECKILL_BATCH_MAX=1",
 		Method: fmt.Sprintf("medians of %d alternating rounds of %s, each on new processes and, unless stated, an empty table; "+
+			"memory, expiry and the held order are one run each; "+
 			"full load is wrk with one thread and %d connections; every run of the service is audited", b.Rounds, b.Duration, b.Connections),
 	}, nil
 }

@@ -28,6 +28,8 @@ type row struct {
 	Ratio          *float64 `json:"ratio,omitempty"`
 	Reference      *float64 `json:"reference,omitempty"`
 	ReferenceRatio *float64 `json:"reference_ratio,omitempty"`
+	Bar            *bar     `json:"bar,omitempty"`
+	Missed         bool     `json:"missed,omitempty"`
 }
 
 func summarise(setup setup, measures []measure, runs runs) summary {
@@ -35,9 +37,30 @@ func summarise(setup setup, measures []measure, runs runs) summary {
 	for _, m := range measures {
 		r := row{Name: m.name, Title: m.title, Value: runs.median(m.value), Baseline: runs.median(m.baseline), Reference: runs.median(m.reference)}
 		r.Ratio, r.ReferenceRatio = ratio(r.Value, r.Baseline), ratio(r.Value, r.Reference)
+		if r.Bar = m.bar; r.Bar != nil {
+			judged := r.Value
+			if m.baseline != (source{}) {
+				judged = r.Ratio
+			}
+			r.Missed = judged == nil || !r.Bar.metBy(*judged)
+		}
 		s.Rows = append(s.Rows, r)
 	}
 	return s
+}
+
+// missedBars is nil if every bar was met.
+func (s summary) missedBars() error {
+	var names []string
+	for _, r := range s.Rows {
+		if r.Missed {
+			names = append(names, r.Name)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return fmt.Errorf("missed a bar: %s", strings.Join(slices.Compact(names), ", "))
 }
 
 func ratio(value, baseline *float64) *float64 {
@@ -52,10 +75,15 @@ func (s summary) markdown() string {
 	if slices.ContainsFunc(s.Rows, func(r row) bool { return r.Reference != nil }) {
 		columns = append(columns, "Reference", "Ratio to it")
 	}
+	figureColumns := len(columns)
+	if slices.ContainsFunc(s.Rows, func(r row) bool { return r.Bar != nil }) {
+		columns = append(columns, "Bar")
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "| %s |\n| --- |%s\n", strings.Join(columns, " | "), strings.Repeat(" ---: |", len(columns)-1))
 	for _, r := range s.Rows {
 		cells := []string{r.Title, cell(r.Value), cell(r.Baseline), cell(r.Ratio), cell(r.Reference), cell(r.ReferenceRatio)}
+		cells = append(cells[:figureColumns], r.verdict())
 		if r.Value == nil {
 			cells[1] = "none seen"
 		}
@@ -64,6 +92,17 @@ func (s summary) markdown() string {
 	fmt.Fprintf(&b, "\n- Hardware: %s.\n- Software: %s.\n- MySQL: %s.\n- Service: %s.\n- Method: %s.\n- Date: %s.\n",
 		s.Setup.Hardware, s.Setup.Software, s.Setup.MySQL, s.Setup.Service, s.Setup.Method, s.Setup.Date)
 	return b.String()
+}
+
+func (r row) verdict() string {
+	switch {
+	case r.Bar == nil:
+		return ""
+	case r.Missed:
+		return r.Bar.String() + ": MISSED"
+	default:
+		return r.Bar.String() + ": met"
+	}
 }
 
 func cell(value *float64) string {

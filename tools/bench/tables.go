@@ -4,10 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"os/exec"
 	"time"
 
 	"github.com/seckill/seckill/loadtest/report"
-	"github.com/seckill/seckill/migrations"
 )
 
 // A table is the state of the orders table when a run begins. Each has a database.
@@ -17,12 +17,26 @@ const (
 	noOrders table = iota
 	fewOrders
 	manyOrders
+	baselineTables  // as noOrders, with the schema of the --baseline build
+	lockTables      // as the migrations leave them
 	referenceTables // the outside program makes its own
 )
 
 type database struct {
 	dsn string
 	db  *sql.DB
+}
+
+// binaryFor is the program that makes t's schema and runs on it.
+func (b *bench) binaryFor(t table) string {
+	switch t {
+	case baselineTables:
+		return b.Baseline
+	case referenceTables:
+		return b.Reference
+	default:
+		return b.Binary
+	}
 }
 
 // prepare returns t's database, ready for a run. It undoes earlier runs, except in
@@ -39,14 +53,16 @@ func (b *bench) prepare(ctx context.Context, t table) (*database, error) {
 			return nil, err
 		}
 		if t != referenceTables {
-			if err := migrations.Up(ctx, d.dsn); err != nil {
-				return nil, err
+			migrate := exec.CommandContext(ctx, b.binaryFor(t), "migrate", "up")
+			migrate.Env = []string{"SECKILL_MYSQL_DSN=" + d.dsn}
+			if output, err := migrate.CombinedOutput(); err != nil {
+				return nil, fmt.Errorf("%s: %w: %s", migrate, err, output)
 			}
 		}
 		b.databases[t] = d
 	}
 	switch {
-	case t == noOrders:
+	case t == noOrders || t == baselineTables:
 		return d, d.fill(ctx, 0)
 	case t == fewOrders:
 		return d, d.fill(ctx, b.StoredFew)

@@ -5,9 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"regexp"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,47 +14,49 @@ import (
 	"github.com/seckill/seckill/loadtest/auditor"
 	"github.com/seckill/seckill/loadtest/driver"
 	"github.com/seckill/seckill/loadtest/wrk"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // buy sends new users at full load, to each of so many vouchers in turn.
 func buy(vouchers int) load {
 	return func(ctx context.Context, d *deployment) (result figures, err error) {
-		var (
-			sale *driver.Sale
-			ids  []int64 // consecutive, as nobody else creates vouchers
-		)
-		for range vouchers {
-			if sale, err = d.openSale(ctx, driver.Terms{Stock: plenty}); err != nil {
-				return nil, err
-			}
-			ids = append(ids, sale.VoucherID)
+		ids, err := d.openVouchers(ctx, vouchers, driver.Terms{Stock: plenty})
+		if err != nil {
+			return nil, err
 		}
-		options := []string{fmt.Sprintf("voucher=%d-%d", ids[0], sale.VoucherID)}
+		options := []string{voucherRange(ids)}
 		if d.jwt {
 			var path string
-			if path, err = d.writeTokens(sale); err != nil {
+			if path, err = d.writeTokens(d.client.Join(ids[0])); err != nil {
 				return nil, err
 			}
 			defer func() { err = errors.Join(err, os.Remove(path)) }()
 			options = append(options, "tokens="+path)
 		}
 
-		r, err := d.runWrk(ctx, options...)
+		r, err := d.runWrk(ctx, d.Duration, options...)
 		if err != nil {
 			return nil, err
 		}
-		created := r.Replies - r.Refused
+		counts := d.countsOf(r)
 		if d.reference == "" {
-			err = d.auditCounts(ctx, auditor.Counts{Created: created, InDoubt: int64(d.Connections)}, ids...)
+			err = d.auditCounts(ctx, counts, ids...)
 		}
-		result, unmeasured := wrkFigures(r, created)
+		result, unmeasured := wrkFigures(r, counts.Created)
 		return result, errors.Join(err, unmeasured)
 	}
 }
 
+func voucherRange(ids []int64) string { return fmt.Sprintf("voucher=%d-%d", ids[0], ids[len(ids)-1]) }
+
+// countsOf allows for the requests in flight that wrk drops when it stops.
+func (d *deployment) countsOf(r wrk.Result) auditor.Counts {
+	return auditor.Counts{Created: r.Replies - r.Refused, InDoubt: int64(d.Connections)}
+}
+
 // probe is the ceiling: the same server and generator, with no work to do.
 func probe(ctx context.Context, d *deployment) (figures, error) {
-	r, err := d.runWrk(ctx, "get=/livez")
+	r, err := d.runWrk(ctx, d.Duration, "get=/livez")
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func refuse(outcome driver.Outcome) load {
 
 		var r wrk.Result
 		done, err := d.workDuring(ctx, func() (err error) {
-			r, err = d.runWrk(ctx, fmt.Sprint("voucher=", sale.VoucherID))
+			r, err = d.runWrk(ctx, d.Duration, fmt.Sprint("voucher=", sale.VoucherID))
 			return err
 		})
 		if err != nil {
@@ -102,13 +103,13 @@ func refuse(outcome driver.Outcome) load {
 }
 
 // runWrk gives each instance a one-thread wrk and its share of the connections.
-func (d *deployment) runWrk(ctx context.Context, options ...string) (sum wrk.Result, err error) {
+func (d *deployment) runWrk(ctx context.Context, length time.Duration, options ...string) (sum wrk.Result, err error) {
 	results := make([]wrk.Result, len(d.services))
 	err = d.profiled(ctx, func() error {
 		var generators errgroup.Group
 		for i, service := range d.services {
 			job := wrk.Job{
-				Binary: d.wrk, URL: service.URL, Connections: d.Connections / len(d.services), Duration: d.Duration,
+				Binary: d.wrk, URL: service.URL, Connections: d.Connections / len(d.services), Duration: length,
 				Options: append([]string{"statuses=off"}, options...),
 			}
 			generators.Go(func() (err error) {
@@ -146,34 +147,36 @@ func (d *deployment) auditCounts(ctx context.Context, counts auditor.Counts, vou
 
 // countOutcome reads from the service's metrics how many requests ended in outcome.
 func (d *deployment) countOutcome(ctx context.Context, outcome driver.Outcome) (int64, error) {
-	metrics, err := d.getPrivate(ctx, "/metrics")
+	metrics, err := harness.Scrape(ctx, d.services[0].PrivateURL)
 	if err != nil {
 		return 0, err
 	}
-	series := fmt.Sprintf(`seckill_requests_total{outcome=%q,route="POST /voucher-order"}`, outcome)
-	match := regexp.MustCompile(regexp.QuoteMeta(series) + ` (\S+)`).FindSubmatch(metrics)
-	if match == nil {
-		return 0, fmt.Errorf("the service's metrics have no %s", series)
-	}
-	count, err := strconv.ParseFloat(string(match[1]), 64)
+	count, err := metrics.Sum("seckill_requests_total", fmt.Sprintf("outcome=%q", outcome), `route="POST /voucher-order"`)
 	return int64(count), err
 }
 
 // writeTokens signs beforehand, as an identity provider would have, for three
 // times as many buyers as header auth has served in a run.
 func (d *deployment) writeTokens(sale *driver.Sale) (path string, err error) {
-	file, err := os.CreateTemp("", "seckill-tokens-")
+	signer := d.signing.NewSigner()
+	return writeLines(int(3*max(d.peakOf("orders"), 20_000)*d.Duration.Seconds()), func(out io.Writer, _ int) {
+		fmt.Fprintf(out, "%s\n", signer.Append(nil, sale.AppendUser(nil)))
+	})
+}
+
+// writeLines makes a file for wrk to read, which the caller removes.
+func writeLines(lines int, write func(out io.Writer, n int)) (path string, err error) {
+	file, err := os.CreateTemp("", "seckill-bench-")
 	if err != nil {
 		return "", err
 	}
-	out, signer := bufio.NewWriter(file), d.signing.NewSigner()
-	var user []byte
-	for range int(3 * max(d.peakOf("orders"), 20_000) * d.Duration.Seconds()) {
-		user = sale.AppendUser(user[:0])
-		if _, err = out.Write(append(signer.Append(out.AvailableBuffer(), user), '\n')); err != nil {
-			break
-		}
+	out := bufio.NewWriter(file) // keeps its first error for Flush
+	for n := range lines {
+		write(out, n)
 	}
 	// Sync, or the write would compete with MySQL's during the run.
-	return file.Name(), errors.Join(err, out.Flush(), file.Sync(), file.Close())
+	if err := errors.Join(out.Flush(), file.Sync(), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
 }

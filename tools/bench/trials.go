@@ -30,6 +30,7 @@ func allTrials() []trial {
 	var (
 		service      = subject{}
 		textbook     = subject{env: map[string]string{"SECKILL_BATCH_MAX": "1"}}
+		baseline     = subject{table: baselineTables}
 		refTextbook  = subject{reference: "textbook"}
 		halfLoadOver = func(name, peak string, s subject) trial {
 			return trial{name: name, pacedBy: peak, run: on(s, halfLoad(peak))}
@@ -39,6 +40,9 @@ func allTrials() []trial {
 		{name: "reference-textbook", run: on(refTextbook, buy(1))},
 		{name: "textbook", run: on(textbook, buy(1))},
 		{name: "orders", run: on(service, buy(1))},
+		{name: "baseline-orders", run: on(baseline, buy(1))},
+		{name: "payments", run: on(service, changeOrders(payment))},
+		{name: "cancellations", run: on(service, changeOrders(cancellation))},
 		{name: "jwt", run: on(subject{jwt: true}, buy(1))},
 		{name: "vouchers", run: on(service, buy(100))},
 		{name: "two-instances", run: on(subject{instances: 2}, buy(1))},
@@ -48,6 +52,7 @@ func allTrials() []trial {
 		{name: "reference-ceiling", run: on(subject{reference: "ceiling"}, buy(1))},
 		{name: "livez", run: on(service, probe)},
 		{name: "sold-out", run: on(service, refuse(driver.SoldOut))},
+		{name: "baseline-sold-out", run: on(baseline, refuse(driver.SoldOut))},
 		{name: "early", run: on(service, refuse(driver.NotStarted))},
 		{name: "reference-lone", run: on(refTextbook, lone)},
 		{name: "lone-textbook", run: on(textbook, lone)},
@@ -57,6 +62,9 @@ func allTrials() []trial {
 		halfLoadOver("half-load", "orders", service),
 		{name: "stored-many", stage: fullTable, run: on(subject{table: manyOrders}, buy(1))},
 		{name: "stored-few", stage: fullTable, run: on(subject{table: fewOrders}, buy(1))},
+		{name: "expiry-blocked", stage: once, run: on(service, expiryBlocked)},
+		{name: "held-order", stage: once, run: on(subject{instances: 2}, heldOrder)},
+		{name: "expiry-spread", stage: once, run: on(service, expirySpread)},
 		{name: "memory", stage: once, run: on(service, watchMemory)},
 	}
 }

@@ -1,27 +1,24 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/seckill/seckill/loadtest/driver"
-	"github.com/seckill/seckill/loadtest/machine"
 	"github.com/seckill/seckill/loadtest/report"
 )
 
-// A row is one back end's results. One that takes no lock has no lock figures.
-type row struct {
+// A lockRow is one back end's results. One that takes no lock has no lock figures.
+type lockRow struct {
 	name string
 	lock lockFigures
 	sale driver.Stats
 }
 
-func table(rows []row) string {
+func lockTable(rows []lockRow) string {
 	var text, notes strings.Builder
 	text.WriteString("| Back end | Uncontended, locks/s | Hand-over, ms | Wait, median ms | Wait, p99 ms | Wait, longest ms | Orders/s |\n")
 	text.WriteString("| --- | ---: | ---: | ---: | ---: | ---: | ---: |\n")
@@ -50,11 +47,4 @@ func table(rows []row) string {
 func quantile(times []time.Duration, share float64) string {
 	rank := int(math.Ceil(share * float64(len(times))))
 	return report.Number(slices.Sorted(slices.Values(times))[rank-1].Seconds() * 1000)
-}
-
-func (b *bench) method(ctx context.Context) string {
-	return fmt.Sprintf("Measured on %s with %s, shared by the generator, the service and all servers; %s, MySQL %s. "+
-		"One run: %v for each lock measure, and a sale of %v over %d connections with --clicks=%d.\n",
-		time.Now().UTC().Format(time.DateOnly), machine.Describe(ctx), runtime.Version(), b.mysqlVersion,
-		b.Duration, b.Sale, b.Connections, b.Clicks)
 }

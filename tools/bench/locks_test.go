@@ -13,12 +13,10 @@ import (
 	"github.com/seckill/seckill/loadtest/driver"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
-
 func TestAShortRunPrintsAFullRow(t *testing.T) {
 	var out strings.Builder
-	f := flags{Backends: []string{"mysql-row"}, Duration: 50 * time.Millisecond, Sale: time.Second, Connections: 8, Clicks: 2}
-	testenv.Require(t, run(t.Context(), f, &out))
+	f := lockFlags{Backends: []string{"mysql-row"}, Duration: 50 * time.Millisecond, Sale: time.Second, Connections: 8, Clicks: 2}
+	testenv.Require(t, f.run(t.Context(), &out))
 	require.Regexp(t, "(?m)^\\| `mysql-row`( \\| [0-9.,]+){6} \\|$", out.String())
 }
 
@@ -36,7 +34,7 @@ func TestTableRanksWaitsAndOwnsUpToRefusals(t *testing.T) {
 	sale := driver.Stats{All: driver.Series{Count: 50}, Outcomes: []driver.Series{
 		{Outcome: driver.Created, Count: 43, PerSecond: 430}, {Outcome: driver.Unavailable, Count: 7},
 	}}
-	text := table([]row{{"etcd", lockFigures{1200, waits[:1], waits}, sale}, {name: "none"}})
+	text := lockTable([]lockRow{{"etcd", lockFigures{1200, waits[:1], waits}, sale}, {name: "none"}})
 	require.Contains(t, text, "| `etcd` | 1,200 | 300 | 200 | 298 | 300 | 430 |\n")
 	require.Contains(t, text, "| `none` | – | – | – | – | – |")
 	require.Contains(t, text, "With `etcd`, 7 of 50 requests ended in `unavailable`.")

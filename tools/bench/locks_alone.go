@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -13,9 +14,15 @@ import (
 
 	"github.com/seckill/seckill/internal/lock"
 	"github.com/seckill/seckill/internal/lock/backend"
+	"github.com/seckill/seckill/tools/harness"
 )
 
+// This is the one file of the benchmark that calls the code it measures.
+
+var lockNames = backend.Names
+
 const (
+	ttl           = 5 * time.Second // the service's default
 	warmUpCallers = 16
 	handOverWait  = 20 * time.Millisecond // how long the waiter has waited when the holder lets go
 	contenders    = 8
@@ -33,24 +40,33 @@ type lockFigures struct {
 // A pair stands for two instances: each has connections of its own.
 type pair [2]*lock.Locker
 
-func (s *site) measureLock(ctx context.Context, d time.Duration) (f lockFigures, err error) {
+func (b *bench) measureLock(ctx context.Context, d time.Duration) (f lockFigures, err error) {
+	database, err := b.prepare(ctx, lockTables)
+	if err != nil {
+		return f, err
+	}
+	addrs := b.lock.Addrs // only the named back end's setting is read
+	config := backend.Config{
+		Name: b.lock.Name, TTL: ttl, MySQLDSN: database.dsn,
+		RedisURL: strings.Join(addrs, ","), RedlockURLs: addrs, ZooKeeperAddrs: addrs, EtcdEndpoints: addrs,
+	}
 	ctx, cancel := context.WithTimeout(ctx, 4*d+patience)
 	defer cancel()
 	var p pair
-	var clients cleanups
-	defer func() { err = errors.Join(err, clients.run()) }()
+	var clients harness.Rig
+	defer func() { err = errors.Join(err, clients.Stop()) }()
 	for i := range p {
-		b, err := backend.Open(s.config)
+		client, err := backend.Open(config)
 		if err != nil {
 			return f, err
 		}
-		clients.add(b.Close)
-		if err := awaitServers(ctx, b); err != nil {
+		clients.OnStop(client.Close)
+		if err := awaitServers(ctx, client); err != nil {
 			return f, err
 		}
-		p[i] = lock.New(b, lock.Options{TTL: ttl})
+		p[i] = lock.New(client, lock.Options{TTL: ttl})
 	}
-	if s.config.Name == "local" { // two of these would not know of each other
+	if config.Name == "local" { // two of these would not know of each other
 		p[1] = p[0]
 	}
 
