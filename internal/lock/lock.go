@@ -8,11 +8,8 @@ import (
 	"time"
 )
 
-// These bound a lease's calls, whatever became of the context that took the lock.
-const (
-	callTimeout    = 2 * time.Second // of a renewal or a fence
-	releaseTimeout = time.Second     // shorter, since the holder's reply waits for it
-)
+// releaseTimeout is short, since the holder's reply waits for the release.
+const releaseTimeout = time.Second
 
 // A Lock is one entry into a held lock. It is safe for concurrent use.
 type Lock struct {
@@ -22,12 +19,12 @@ type Lock struct {
 
 // A hold is one lease and everything that its entries share.
 type hold struct {
-	locker    *Locker
-	name      string
-	lease     Lease
-	takenWith context.Context // kept for its values alone
-	since     time.Time
-	first     Lock // embedded, so that a lock without re-entry is one allocation
+	locker *Locker
+	name   string
+	lease  Lease
+	outer  *hold // the lock in whose context this one was taken, if any
+	since  time.Time
+	ctx    context.Context // ends with the hold
 
 	// leaseMu keeps the lease's methods from overlapping. Take it before mu.
 	leaseMu sync.Mutex
@@ -36,11 +33,84 @@ type hold struct {
 
 	mu       sync.Mutex
 	entries  int
-	ended    error // nil while held, then context.Canceled or the loss
 	watchdog *time.Timer
-	ctx      context.Context // nil until asked for
 	cancel   context.CancelCauseFunc
 }
+
+// TryLock takes the lock now, or returns [ErrHeld]. The lock outlives ctx.
+//
+// If ctx descends from the [Lock.Context] of a lock on the same name, that lock
+// is entered again and stays held until every entry has been unlocked.
+func (l *Locker) TryLock(ctx context.Context, name string) (*Lock, error) {
+	if entry, err := l.checkOrReenter(ctx, name); entry != nil || err != nil {
+		return entry, err
+	}
+	asked := time.Now()
+	lease, err := l.backend.TryAcquire(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return l.newLock(ctx, name, lease, asked), nil
+}
+
+// Lock is [Locker.TryLock], but waits for the lock until ctx ends.
+func (l *Locker) Lock(ctx context.Context, name string) (*Lock, error) {
+	if entry, err := l.checkOrReenter(ctx, name); entry != nil || err != nil {
+		return entry, err
+	}
+	asked := time.Now()
+	lease, err := l.backend.Acquire(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	// After a long wait the lease is younger than the call, by how much we
+	// cannot know. Treat it as due for renewal, which puts a date on it.
+	if due := time.Now().Add(-l.renewEvery()); due.After(asked) {
+		asked = due
+	}
+	return l.newLock(ctx, name, lease, asked), nil
+}
+
+// checkOrReenter settles the requests that need no server: bad names, contexts
+// that have ended, and re-entry. For any other it returns nil, nil.
+func (l *Locker) checkOrReenter(ctx context.Context, name string) (*Lock, error) {
+	if name == "" || len(name) > MaxNameBytes {
+		return nil, fmt.Errorf("%w: it has %d bytes and must have 1 to %d", ErrBadName, len(name), MaxNameBytes)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for h := l.innermostHold(ctx); h != nil; h = h.outer {
+		if h.name == name {
+			return h.reenter()
+		}
+	}
+	return nil, nil
+}
+
+// innermostHold finds the last lock that ctx was derived from. The Locker is its
+// own context key, so two Lockers never enter each other's locks.
+func (l *Locker) innermostHold(ctx context.Context) *hold {
+	h, _ := ctx.Value(l).(*hold)
+	return h
+}
+
+// newLock puts a lease, granted no earlier than asked, under the watchdog.
+func (l *Locker) newLock(ctx context.Context, name string, lease Lease, asked time.Time) *Lock {
+	h := &hold{
+		locker: l, name: name, lease: lease, outer: l.innermostHold(ctx),
+		since: time.Now(), expires: asked.Add(l.opts.TTL), entries: 1,
+	}
+	h.ctx, h.cancel = context.WithCancelCause(context.WithValue(context.WithoutCancel(ctx), l, h))
+	l.held.Add(1)
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.watchdog = time.AfterFunc(min(time.Until(asked.Add(l.renewEvery())), l.opts.MaxHold), h.renewOrLose)
+	return &Lock{hold: h}
+}
+
+func (l *Locker) renewEvery() time.Duration { return l.opts.TTL / 3 }
 
 // Owner is the value that tells this lock's lease from every other.
 func (l *Lock) Owner() string { return l.hold.lease.Owner() }
@@ -48,47 +118,7 @@ func (l *Lock) Owner() string { return l.hold.lease.Owner() }
 // Context is cancelled once the lock is no longer held. If the lease was lost,
 // [context.Cause] matches [ErrLost]. It has the values of the context that took
 // the lock but not its deadline, and it carries the right to re-enter.
-func (l *Lock) Context() context.Context {
-	h := l.hold
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.ctx == nil {
-		h.ctx, h.cancel = context.WithCancelCause(context.WithValue(context.WithoutCancel(h.takenWith), h.locker, h))
-		if h.ended != nil {
-			h.cancel(h.ended)
-		}
-	}
-	return h.ctx
-}
-
-// Fence returns a token above that of every earlier holder of the name, or
-// [ErrNoFencing]. Asking again gives the same token.
-func (l *Lock) Fence(ctx context.Context) (uint64, error) {
-	h := l.hold
-	fencer, ok := h.lease.(Fencer)
-	if !ok {
-		return 0, ErrNoFencing
-	}
-	h.leaseMu.Lock()
-	defer h.leaseMu.Unlock()
-	if !h.isHeld() {
-		return 0, ErrLost
-	}
-	if h.token != 0 {
-		return h.token, nil
-	}
-	bounded, cancel := context.WithDeadline(ctx, h.callDeadline())
-	defer cancel()
-	token, err := fencer.Fence(bounded)
-	if errors.Is(err, ErrLost) {
-		h.lose(err)
-	}
-	if err != nil {
-		return 0, timeoutAsUnavailable(ctx, err)
-	}
-	h.token = token
-	return token, nil
-}
+func (l *Lock) Context() context.Context { return l.hold.ctx }
 
 // Unlock ends this entry, and the last entry releases the lease. It returns
 // [ErrLost] if the lease had ended first, and [ErrUnavailable] if the release was
@@ -117,8 +147,8 @@ func (l *Lock) leave() (last bool, err error) {
 	}
 	l.unlocked = true
 	h.entries--
-	if h.ended != nil || h.entries > 0 {
-		return false, h.ended
+	if loss := context.Cause(h.ctx); loss != nil || h.entries > 0 {
+		return false, loss
 	}
 	h.end(context.Canceled)
 	return true, nil
@@ -128,35 +158,28 @@ func (l *Lock) leave() (last bool, err error) {
 func (h *hold) reenter() (*Lock, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	switch {
-	case h.entries == 0:
+	if h.entries == 0 {
 		return nil, nil
-	case h.ended != nil:
-		return nil, h.ended
+	}
+	if loss := context.Cause(h.ctx); loss != nil {
+		return nil, loss
 	}
 	h.entries++
 	return &Lock{hold: h}, nil
 }
 
-func (h *hold) isHeld() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.ended == nil
-}
-
 // end stops the watchdog and tells the holder. It needs mu, and runs once.
 func (h *hold) end(cause error) {
-	h.ended = cause
 	h.watchdog.Stop()
 	h.locker.held.Add(-1)
-	if h.cancel != nil {
-		h.cancel(cause)
-	}
+	h.cancel(cause)
 }
 
 // release frees the lease on its server. It needs leaseMu.
 func (h *hold) release() error {
-	return timeoutAsUnavailable(context.Background(), h.lease.Release(h.locker.releaseContext()))
+	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
+	defer cancel()
+	return timeoutAsUnavailable(context.Background(), h.lease.Release(ctx))
 }
 
 // timeoutAsUnavailable reports a deadline that we set, rather than the caller, as an outage.

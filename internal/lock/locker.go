@@ -11,9 +11,7 @@ package lock
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -47,13 +45,6 @@ type Locker struct {
 	backend Backend
 	opts    Options
 	held    atomic.Int64
-	release atomic.Pointer[sharedTimeout]
-}
-
-type sharedTimeout struct {
-	ctx    context.Context
-	cancel context.CancelFunc // never called: releases may use ctx until it expires
-	stale  time.Time
 }
 
 // New returns a Locker over b. Closing b remains the caller's job.
@@ -70,77 +61,5 @@ func New(b Backend, opts Options) *Locker {
 	return &Locker{backend: b, opts: opts}
 }
 
-// TryLock takes the lock now, or returns [ErrHeld]. The lock outlives ctx.
-//
-// If ctx descends from the [Lock.Context] of a lock on the same name, that lock
-// is entered again and stays held until every entry has been unlocked.
-func (l *Locker) TryLock(ctx context.Context, name string) (*Lock, error) {
-	if entry, err := l.checkOrReenter(ctx, name); entry != nil || err != nil {
-		return entry, err
-	}
-	asked := time.Now()
-	lease, err := l.backend.TryAcquire(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return l.newHold(ctx, name, lease, asked), nil
-}
-
-// Lock is [Locker.TryLock], but waits for the lock until ctx ends.
-func (l *Locker) Lock(ctx context.Context, name string) (*Lock, error) {
-	if entry, err := l.checkOrReenter(ctx, name); entry != nil || err != nil {
-		return entry, err
-	}
-	asked := time.Now()
-	lease, err := l.backend.Acquire(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	// After a long wait the lease is younger than the call, by how much we
-	// cannot know. Treat it as due for renewal, which puts a date on it.
-	if due := time.Now().Add(-l.renewEvery()); due.After(asked) {
-		asked = due
-	}
-	return l.newHold(ctx, name, lease, asked), nil
-}
-
 // Held is the number of leases that this Locker is keeping alive.
 func (l *Locker) Held() int { return int(l.held.Load()) }
-
-func (l *Locker) renewEvery() time.Duration { return l.opts.TTL / 3 }
-
-// releaseContext has nearly all of releaseTimeout left. Releases that begin close
-// together share it, which spares each of them a timer.
-func (l *Locker) releaseContext() context.Context {
-	shared := l.release.Load()
-	if shared == nil || time.Until(shared.stale) < 0 {
-		shared = &sharedTimeout{stale: time.Now().Add(releaseTimeout / 20)}
-		shared.ctx, shared.cancel = context.WithTimeout(context.Background(), releaseTimeout)
-		l.release.Store(shared)
-	}
-	return shared.ctx
-}
-
-// checkOrReenter settles the requests that need no server: bad names, re-entry and
-// contexts that have ended. For any other it returns nil, nil.
-func (l *Locker) checkOrReenter(ctx context.Context, name string) (*Lock, error) {
-	if name == "" || len(name) > MaxNameBytes {
-		return nil, fmt.Errorf("%w: it has %d bytes and must have 1 to %d", ErrBadName, len(name), MaxNameBytes)
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	for h := l.innermostHold(ctx); h != nil; h = l.innermostHold(h.takenWith) {
-		if h.name == name {
-			return h.reenter()
-		}
-	}
-	return nil, nil
-}
-
-// innermostHold finds the last lock that ctx was derived from. The Locker is its own
-// context key, so two Lockers never enter each other's locks.
-func (l *Locker) innermostHold(ctx context.Context) *hold {
-	h, _ := ctx.Value(l).(*hold)
-	return h
-}

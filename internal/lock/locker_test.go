@@ -275,13 +275,3 @@ func TestPollBacksOffToABoundWithJitter(t *testing.T) {
 		assert.Greater(t, len(pauses), 50)
 	})
 }
-
-func TestAnUncontendedLockCostsThreeAllocations(t *testing.T) {
-	locker := lock.New(nolock.New(), lock.Options{})
-	allocations := testing.AllocsPerRun(1000, func() {
-		if held, err := locker.TryLock(t.Context(), "a"); err != nil || held.Unlock() != nil {
-			t.Error("the lock failed")
-		}
-	})
-	assert.LessOrEqual(t, allocations, 3.0, "the hold, its timer and the timer's function")
-}

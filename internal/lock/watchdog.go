@@ -7,30 +7,19 @@ import (
 	"time"
 )
 
+// callTimeout bounds a renewal or a fence.
+const callTimeout = 2 * time.Second
+
 var (
 	errMaxHold = fmt.Errorf("%w: held for the maximum time", ErrLost)
 	errRanOut  = fmt.Errorf("%w: not renewed in time", ErrLost)
 )
 
-// newHold puts a lease, granted no earlier than asked, under the watchdog. That is
-// a timer and not a goroutine, because most locks are gone before it fires.
-func (l *Locker) newHold(ctx context.Context, name string, lease Lease, asked time.Time) *Lock {
-	now := time.Now()
-	h := &hold{locker: l, name: name, lease: lease, takenWith: ctx, since: now, expires: asked.Add(l.opts.TTL), entries: 1}
-	h.first.hold = h
-	l.held.Add(1)
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.watchdog = time.AfterFunc(min(asked.Add(l.renewEvery()).Sub(now), l.opts.MaxHold), h.renewOrLose)
-	return &h.first
-}
-
 // renewOrLose is one round of the watchdog.
 func (h *hold) renewOrLose() {
 	h.leaseMu.Lock()
 	defer h.leaseMu.Unlock()
-	if !h.isHeld() {
+	if h.ctx.Err() != nil {
 		return
 	}
 	next, err := h.renew()
@@ -40,7 +29,7 @@ func (h *hold) renewOrLose() {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.ended == nil {
+	if h.ctx.Err() == nil {
 		h.watchdog.Reset(time.Until(earlier(next, h.heldUntil())))
 	}
 }
@@ -67,7 +56,7 @@ func (h *hold) renew() (next time.Time, loss error) {
 	case errors.Is(err, ErrLost):
 		return next, err
 	default:
-		opts.Logger.DebugContext(h.takenWith, "lock renewal failed", "key", h.name, "owner", h.lease.Owner(), "error", err)
+		opts.Logger.DebugContext(h.ctx, "lock renewal failed", "key", h.name, "owner", h.lease.Owner(), "error", err)
 		return time.Now().Add(opts.TTL / 10), nil
 	}
 }
@@ -76,7 +65,7 @@ func (h *hold) renew() (next time.Time, loss error) {
 // sessions would otherwise keep alive. It needs leaseMu.
 func (h *hold) lose(cause error) {
 	h.mu.Lock()
-	unlocking := h.ended != nil
+	unlocking := h.ctx.Err() != nil
 	if !unlocking {
 		h.end(cause)
 	}
@@ -86,13 +75,13 @@ func (h *hold) lose(cause error) {
 	}
 	h.reportLoss(cause)
 	if err := h.release(); err != nil && !errors.Is(err, ErrLost) {
-		h.locker.opts.Logger.DebugContext(h.takenWith, "lost lock not released", "key", h.name, "error", err)
+		h.locker.opts.Logger.DebugContext(h.ctx, "lost lock not released", "key", h.name, "error", err)
 	}
 }
 
 func (h *hold) reportLoss(cause error) {
 	opts := &h.locker.opts
-	opts.Logger.WarnContext(h.takenWith, "lock lost", "key", h.name, "owner", h.lease.Owner(),
+	opts.Logger.WarnContext(h.ctx, "lock lost", "key", h.name, "owner", h.lease.Owner(),
 		"held", time.Since(h.since).Round(time.Millisecond).String(), "error", cause)
 	opts.OnLoss()
 }

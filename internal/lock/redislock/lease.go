@@ -2,20 +2,56 @@ package redislock
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/go-redsync/redsync/v4"
 	redsyncredis "github.com/go-redsync/redsync/v4/redis"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/seckill/seckill/internal/lock"
 )
+
+// maxStaleGrants bounds the grants thrown away for being older than the TTL by
+// the time that we saw them, as happens when this process stalls.
+const maxStaleGrants = 3
 
 // A lease is one redsync mutex, used for one acquisition.
 type lease struct {
 	backend *Backend
 	mutex   *redsync.Mutex
+}
+
+// TryAcquire sets the name's key unless it exists.
+func (b *Backend) TryAcquire(ctx context.Context, name string) (lock.Lease, error) {
+	select {
+	case b.acquiring <- struct{}{}:
+		defer func() { <-b.acquiring }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	for range maxStaleGrants {
+		l, err := b.acquire(ctx, KeyPrefix+name)
+		switch {
+		case err == nil && len(b.nodes) == 1:
+			return fencedLease{l}, nil
+		case err == nil:
+			return l, nil
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		}
+		// Held, unless too few nodes answered for that to mean anything.
+		switch v := countVotes(err); {
+		case v.failed > b.toleratedFailures():
+			return nil, unavailable(err)
+		case v.refused > 0:
+			return nil, lock.ErrHeld
+		}
+	}
+	return nil, fmt.Errorf("%w: each grant took longer than the TTL", lock.ErrUnavailable)
+}
+
+// Acquire polls for the name until ctx ends.
+func (b *Backend) Acquire(ctx context.Context, name string) (lock.Lease, error) {
+	return lock.Poll(ctx, func(ctx context.Context) (lock.Lease, error) { return b.TryAcquire(ctx, name) })
 }
 
 // acquire makes one try, and never uses redsync's own retries.
@@ -27,7 +63,7 @@ func (b *Backend) acquire(ctx context.Context, key string) (*lease, error) {
 	}
 	pools := make([]redsyncredis.Pool, len(b.nodes))
 	for i, n := range b.nodes {
-		pools[i] = newOrderedPool(ctx, n)
+		pools[i] = &orderedPool{node: n, caller: ctx}
 	}
 	mutex := redsync.New(pools...).NewMutex(key, b.settings...)
 	if err := mutex.TryLock(); err != nil { // the pools have ctx
@@ -71,68 +107,4 @@ func (l *lease) outcome(ok bool, err error) error {
 	default:
 		return unavailable(err)
 	}
-}
-
-// votes are the nodes that did not say yes.
-type votes struct{ refused, failed int }
-
-// countVotes reads redsync's error, which joins one error for each such node.
-//
-//nolint:errorlint // It walks the tree itself, because errors.As stops at one match.
-func countVotes(err error) (v votes) {
-	switch e := err.(type) {
-	case *redsync.ErrTaken:
-		v.refused = len(e.Nodes)
-	case *redsync.ErrNodeTaken:
-		v.refused = 1
-	case *redsync.RedisError:
-		v.failed = 1
-	case interface{ Unwrap() []error }:
-		for _, part := range e.Unwrap() {
-			p := countVotes(part)
-			v = votes{v.refused + p.refused, v.failed + p.failed}
-		}
-	default:
-		if errors.Is(err, redsync.ErrLockAlreadyExpired) {
-			v.refused = 1
-		}
-	}
-	return v
-}
-
-// FenceKey holds the last token given, for all names together.
-const FenceKey = "seckill:fence"
-
-// nextToken never falls behind the server's clock in microseconds, so tokens go
-// on rising after a flush, a restart or a failover has lost the counter.
-const nextToken = `
-local time = redis.call("TIME")
-local token = math.max(tonumber(redis.call("GET", KEYS[1]) or "0") + 1, time[1] * 1000000 + time[2])
-token = string.format("%.0f", token)
-redis.call("SET", KEYS[1], token)
-return token`
-
-// A fencedLease is a lease on a single deployment.
-type fencedLease struct{ *lease }
-
-// Fence draws a token and then checks that the lock is still ours, which proves
-// that it was drawn while we held it. One script cannot do both, because the two
-// keys may be on different Cluster nodes.
-func (l fencedLease) Fence(ctx context.Context) (uint64, error) {
-	drawn := redis.NewStringCmd(ctx, "eval", nextToken, 1, FenceKey)
-	err := l.backend.nodes[0].do(ctx, FenceKey, confirmed, drawn)
-	if ctx.Err() != nil {
-		return 0, ctx.Err()
-	}
-	if err != nil {
-		return 0, unavailable(err)
-	}
-	token, err := drawn.Uint64()
-	if err != nil {
-		return 0, fmt.Errorf("read the fencing token: %w", err)
-	}
-	if err := l.Renew(ctx); err != nil {
-		return 0, err
-	}
-	return token, nil
 }

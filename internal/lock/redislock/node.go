@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"sync"
 	"time"
 
 	redsyncredis "github.com/go-redsync/redsync/v4/redis"
@@ -48,6 +49,7 @@ type node struct {
 	client    redis.UniversalClient
 	replicas  int
 	pipelines *batch.Group[*redis.Client, command, struct{}]
+	silent    sync.Map // has each *redis.Client that timed out and has not answered since
 	retrier   *retrier
 }
 
@@ -91,7 +93,7 @@ func (n *node) eval(ctx context.Context, d durability, script *redsyncredis.Scri
 }
 
 func (n *node) enqueue(ctx context.Context, primary *redis.Client, cmd command) error {
-	if n.retrier.isSilent(primary) {
+	if _, silent := n.silent.Load(primary); silent {
 		return errSilent
 	}
 	_, err := n.pipelines.Do(ctx, primary, cmd)
@@ -100,7 +102,7 @@ func (n *node) enqueue(ctx context.Context, primary *redis.Client, cmd command) 
 
 // send runs one pipeline.
 func (n *node) send(ctx context.Context, primary *redis.Client, cmds []command) []batch.Result[struct{}] {
-	if n.retrier.isSilent(primary) {
+	if _, silent := n.silent.Load(primary); silent {
 		return batch.Fail[struct{}](len(cmds), errSilent) // queued behind the pipeline that found out
 	}
 	queued := make([]redis.Cmder, len(cmds), len(cmds)+1)

@@ -10,15 +10,16 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// An orderedPool is one acquisition's dealings with one node. To redsync it is a pool.
+// An orderedPool is redsync's way to one node, for one acquisition.
 //
-// It remembers what became of the SET. redsync releases on every node after a
-// failed try, and on its caller's context; an orderedPool sends that release only where
-// the key may be, after the SET, and whatever became of the caller.
+// After a failed try redsync releases on every node at once, even where the SET
+// is still on its way. This pool sends the release only where the key may be,
+// only after the SET, and whatever became of the caller.
 type orderedPool struct {
-	node   *node
-	caller context.Context // of the acquisition; it can withdraw the SET
-	conn   poolConn
+	node *node
+	// caller can withdraw the SET. It stands in for redsync's timeout, a fraction
+	// of the TTL that a busy process can exceed with Redis in good health.
+	caller context.Context
 
 	mu  sync.Mutex // held across the SET, so that a release cannot overtake it
 	key keyState
@@ -33,95 +34,73 @@ const (
 	keyAbsent  // refused or released, and never to be sent again
 )
 
-func newOrderedPool(caller context.Context, n *node) *orderedPool {
-	c := &orderedPool{node: n, caller: caller}
-	c.conn.orderedPool = c
-	return c
-}
-
 // Get implements redsync's Pool.
-func (c *orderedPool) Get(ctx context.Context) (redsyncredis.Conn, error) {
-	if ctx, ok := ctx.(renewalContext); ok {
-		return renewal{node: c.node, ctx: ctx}, nil
-	}
-	return &c.conn, nil
+func (p *orderedPool) Get(ctx context.Context) (redsyncredis.Conn, error) {
+	return poolConn{orderedPool: p, ctx: ctx}, nil
 }
 
-func (c *orderedPool) set(key, owner string, ttl time.Duration) (bool, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.key != keyUnsent {
+// SetNX is the acquisition.
+func (p *orderedPool) SetNX(key, owner string, ttl time.Duration) (bool, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.key != keyUnsent {
 		return false, nil // the other nodes were done before this one began
 	}
-	set := redis.NewBoolCmd(c.caller, "set", key, owner, "px", ttl.Milliseconds(), "nx")
-	err := c.node.do(c.caller, key, confirmed, set)
+	set := redis.NewBoolCmd(p.caller, "set", key, owner, "px", ttl.Milliseconds(), "nx")
+	err := p.node.do(p.caller, key, confirmed, set)
 	switch {
 	case err == nil && set.Val():
-		c.key = keySet
+		p.key = keySet
 	case err != nil && mayHaveRun(err):
-		c.key = keyInDoubt
+		p.key = keyInDoubt
 	default:
-		c.key = keyAbsent
+		p.key = keyAbsent
 	}
-	return c.key == keySet, err
+	return p.key == keySet, err
 }
 
-func (c *orderedPool) release(script *redsyncredis.Script, keyAndOwner []any) (any, error) {
-	c.mu.Lock()
-	was := c.key
-	c.key = keyAbsent
-	c.mu.Unlock()
+func (p *orderedPool) release(script *redsyncredis.Script, keyAndOwner []any) (any, error) {
+	p.mu.Lock()
+	was := p.key
+	p.key = keyAbsent
+	p.mu.Unlock()
 
 	if was == keySet {
-		reply, err := c.node.eval(context.Background(), unconfirmed, script, keyAndOwner)
+		reply, err := p.node.eval(context.Background(), unconfirmed, script, keyAndOwner)
 		if err != nil {
-			c.node.retrier.retryRelease(script, keyAndOwner)
+			p.node.retrier.retryRelease(script, keyAndOwner)
 		}
 		return reply, err
 	}
 	if was == keyInDoubt {
 		// The caller has waited for this node once already.
-		c.node.retrier.retryRelease(script, keyAndOwner)
+		p.node.retrier.retryRelease(script, keyAndOwner)
 	}
 	return int64(0), nil // the script's word for "not ours"
 }
 
-// unusedCalls are the parts of redsync's Conn that a connection is never asked for.
-type unusedCalls struct{}
-
-func (unusedCalls) SetNX(string, string, time.Duration) (bool, error) {
-	return false, errors.ErrUnsupported
-}
-func (unusedCalls) Get(string) (string, error)            { return "", errors.ErrUnsupported }
-func (unusedCalls) Set(string, string) (bool, error)      { return false, errors.ErrUnsupported }
-func (unusedCalls) PTTL(string) (time.Duration, error)    { return 0, errors.ErrUnsupported }
-func (unusedCalls) ScriptLoad(*redsyncredis.Script) error { return errors.ErrUnsupported }
-func (unusedCalls) Close() error                          { return nil }
-
-// A poolConn is the connection that acquires and releases.
-type poolConn struct {
-	unusedCalls
-	orderedPool *orderedPool
-}
-
-func (c *poolConn) SetNX(key, owner string, ttl time.Duration) (bool, error) {
-	return c.orderedPool.set(key, owner, ttl)
-}
-
-func (c *poolConn) Eval(script *redsyncredis.Script, keyAndOwner ...any) (any, error) {
-	return c.orderedPool.release(script, keyAndOwner)
-}
-
-// A renewalContext tells an orderedPool that the script to come is not the release.
+// A renewalContext tells a pool that the script to come is not the release.
 type renewalContext struct{ context.Context }
 
-// A renewal is the connection for one renewal.
-type renewal struct {
-	unusedCalls
-	node *node
-	ctx  context.Context
+// A poolConn is redsync's Conn for one command.
+type poolConn struct {
+	*orderedPool
+	ctx context.Context
 }
 
-func (r renewal) Eval(script *redsyncredis.Script, keyOwnerAndTTL ...any) (any, error) {
-	return r.node.eval(r.ctx, confirmed, script, keyOwnerAndTTL)
+// Eval is a renewal or the release.
+func (c poolConn) Eval(script *redsyncredis.Script, args ...any) (any, error) {
+	if _, renewing := c.ctx.(renewalContext); renewing {
+		return c.node.eval(c.ctx, confirmed, script, args)
+	}
+	return c.release(script, args)
 }
+
+func (poolConn) Close() error { return nil }
+
+// redsync needs none of these to lock, renew or release.
+
+func (poolConn) Get(string) (string, error)            { return "", errors.ErrUnsupported }
+func (poolConn) Set(string, string) (bool, error)      { return false, errors.ErrUnsupported }
+func (poolConn) PTTL(string) (time.Duration, error)    { return 0, errors.ErrUnsupported }
+func (poolConn) ScriptLoad(*redsyncredis.Script) error { return errors.ErrUnsupported }

@@ -93,7 +93,7 @@ func (b *Backend) probe(ctx context.Context, n *node) error {
 // lockRenewUnlock sends one node the very commands and scripts of a lock's life.
 func (b *Backend) lockRenewUnlock(ctx context.Context, n *node, key string) error {
 	settings := append(slices.Clip(b.settings), redsync.WithExpiry(probeLife))
-	mutex := redsync.New(newOrderedPool(ctx, n)).NewMutex(key, settings...)
+	mutex := redsync.New(&orderedPool{node: n, caller: ctx}).NewMutex(key, settings...)
 	if err := mutex.TryLock(); err != nil {
 		return err
 	}

@@ -5,38 +5,28 @@
 // [NewRedlock] needs a majority of independent ones. Waiters poll, so neither
 // serves them in order.
 //
-// redsync reaches Redis through a pool of ours (pool.go), which sends the commands
-// of concurrent callers in shared pipelines (node.go) and never sends one twice.
+// A lock's commands go from lease.go through redsync to pool.go, which keeps a
+// release behind its SET, and on to node.go, where callers share pipelines.
 // Keys that a failure may have left behind are freed in the background (retrier.go).
 package redislock
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
-	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-redsync/redsync/v4"
-
-	"github.com/seckill/seckill/internal/lock"
 )
 
 // KeyPrefix and a lock's name make its key.
 const KeyPrefix = "seckill:lock:"
 
-const (
-	// maxStaleGrants bounds the grants thrown away for being older than the TTL by
-	// the time that we saw them, as happens when this process stalls.
-	maxStaleGrants = 3
-	// maxAcquisitions is how many acquisitions run at once. A lease's time starts when
-	// it is asked for, so the rest of a crowd waits before it asks.
-	maxAcquisitions = 512
-)
+// maxAcquisitions is how many acquisitions run at once. A lease's time starts
+// when it is asked for, so the rest of a crowd waits before it asks.
+const maxAcquisitions = 512
 
 // Options configure a [Backend].
 type Options struct {
@@ -108,10 +98,8 @@ func open(deployments []deployment, opts Options) (*Backend, error) {
 
 	b := &Backend{acquiring: make(chan struct{}, maxAcquisitions), settings: []redsync.Option{
 		redsync.WithExpiry(opts.TTL),
-		redsync.WithGenValueFunc(newOwners()),
-		// Our pools ignore redsync's timeout for a try, a fraction of the TTL that a
-		// busy process can exceed with Redis in good health. Zero spares its timer.
-		redsync.WithTimeoutFactor(0),
+		// redsync's own values are base64, which a log would have to quote.
+		redsync.WithGenValueFunc(func() (string, error) { return rand.Text(), nil }),
 		// A majority's answer is enough, so that a slow node slows nobody.
 		redsync.WithFailFast(true),
 	}}
@@ -121,51 +109,6 @@ func open(deployments []deployment, opts Options) (*Backend, error) {
 	return b, nil
 }
 
-// newOwners returns a source of values that no other process shares.
-func newOwners() func() (string, error) {
-	process := rand.Text()
-	var count atomic.Uint64
-	return func() (string, error) {
-		var buf [48]byte
-		owner := append(append(buf[:0], process...), '-')
-		return string(strconv.AppendUint(owner, count.Add(1), 36)), nil
-	}
-}
-
-// TryAcquire sets the name's key unless it exists.
-func (b *Backend) TryAcquire(ctx context.Context, name string) (lock.Lease, error) {
-	select {
-	case b.acquiring <- struct{}{}:
-		defer func() { <-b.acquiring }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	for range maxStaleGrants {
-		l, err := b.acquire(ctx, KeyPrefix+name)
-		switch {
-		case err == nil && len(b.nodes) == 1:
-			return fencedLease{l}, nil
-		case err == nil:
-			return l, nil
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		}
-		// Held, unless too few nodes answered for that to mean anything.
-		switch v := countVotes(err); {
-		case v.failed > b.toleratedFailures():
-			return nil, unavailable(err)
-		case v.refused > 0:
-			return nil, lock.ErrHeld
-		}
-	}
-	return nil, fmt.Errorf("%w: each grant took longer than the TTL", lock.ErrUnavailable)
-}
-
-// Acquire polls for the name until ctx ends.
-func (b *Backend) Acquire(ctx context.Context, name string) (lock.Lease, error) {
-	return lock.Poll(ctx, func(ctx context.Context) (lock.Lease, error) { return b.TryAcquire(ctx, name) })
-}
-
 // Close finishes the commands that are queued and closes the connections.
 func (b *Backend) Close() error {
 	var errs []error
@@ -173,13 +116,4 @@ func (b *Backend) Close() error {
 		errs = append(errs, n.close())
 	}
 	return errors.Join(errs...)
-}
-
-// toleratedFailures is how many nodes a majority can do without.
-func (b *Backend) toleratedFailures() int { return (len(b.nodes) - 1) / 2 }
-
-// unavailable keeps the cause's text and not its identity, so that a socket's
-// timeout cannot be taken for the caller's own deadline.
-func unavailable(cause error) error {
-	return fmt.Errorf("%w: %s", lock.ErrUnavailable, cause.Error())
 }

@@ -3,7 +3,6 @@ package redislock
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"time"
 
 	redsyncredis "github.com/go-redsync/redsync/v4/redis"
@@ -13,14 +12,14 @@ import (
 
 const (
 	retryPause        = 100 * time.Millisecond
-	maxReleasesAtOnce = 64 // releases in flight at once
+	maxReleasesAtOnce = 64
 	// Past either bound, a key is left to its TTL. A release is kept beyond the TTL
 	// because a paused server runs the SET, and starts the TTL, when it wakes.
 	maxPendingReleases = 16384
 	retryBeyondTTL     = time.Minute
 )
 
-// A retrier does a node's waiting, so that callers need not. It probes a primary
+// A retrier does a node's waiting, so that callers need not. It pings a primary
 // that has gone silent while commands for it fail at once, and it repeats the
 // release of keys that a failure may have left behind.
 type retrier struct {
@@ -28,15 +27,14 @@ type retrier struct {
 	opts   Options
 	logger *slog.Logger
 
-	silent  sync.Map // *redis.Client to nothing
 	pending chan pendingRelease
 	wake    chan struct{}
 	cancel  context.CancelFunc
 	done    chan struct{}
 }
 
-// A pendingRelease failed, or follows a SET in doubt. It checks the owner, so repeating
-// it can never free another's lock.
+// A pendingRelease failed, or follows a SET in doubt. It checks the owner, so
+// repeating it can never free another's lock.
 type pendingRelease struct {
 	script      *redsyncredis.Script
 	keyAndOwner []any
@@ -60,13 +58,8 @@ func (r *retrier) stop() {
 	<-r.done
 }
 
-func (r *retrier) isSilent(primary *redis.Client) bool {
-	_, silent := r.silent.Load(primary)
-	return silent
-}
-
 func (r *retrier) markSilent(primary *redis.Client, cause error) {
-	r.silent.Store(primary, nil)
+	r.node.silent.Store(primary, nil)
 	r.logger.Warn("redis stopped answering", "error", cause)
 	r.wakeUp()
 }
@@ -110,11 +103,11 @@ func (r *retrier) run(ctx context.Context) {
 	}
 }
 
-// pingSilent reports whether no primary is silent any more. A refusal ends the silence
-// as a reply does, because it keeps nobody waiting.
+// pingSilent reports whether no primary is silent any more. A refusal ends the
+// silence as a reply does, because it keeps nobody waiting.
 func (r *retrier) pingSilent(ctx context.Context) bool {
 	answering := true
-	for key := range r.silent.Range {
+	for key := range r.node.silent.Range {
 		primary, _ := key.(*redis.Client)
 		switch err := primary.Ping(ctx).Err(); {
 		case isTimeout(err):
@@ -123,14 +116,14 @@ func (r *retrier) pingSilent(ctx context.Context) bool {
 		case err == nil:
 			r.logger.InfoContext(ctx, "redis answers again")
 		}
-		r.silent.Delete(primary)
+		r.node.silent.Delete(primary)
 	}
 	return answering
 }
 
-// releasePending reports whether every release has been made. It stops at the first failure, and
-// those that failed go to the back. Releases join the ordinary queue, which puts
-// each behind its SET.
+// releasePending reports whether every release has been made. It stops at the
+// first failure, and those that failed go to the back. Releases join the ordinary
+// queue, which puts each behind its SET.
 func (r *retrier) releasePending(ctx context.Context) bool {
 	releases, failed := errgroup.WithContext(ctx)
 	releases.SetLimit(maxReleasesAtOnce)
