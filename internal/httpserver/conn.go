@@ -2,10 +2,10 @@ package httpserver
 
 import (
 	"bytes"
-	"container/list"
 	"errors"
 	"io"
 	"net"
+	"sync"
 	"time"
 )
 
@@ -39,28 +39,51 @@ type socket interface {
 	CloseWrite() error
 }
 
-// A conn keeps its table told of what it waits for and what it holds.
+// A conn knows what it waits for and what it holds.
 type conn struct {
 	socket
 	table  *table
 	number int64 // from 1, in the order of arrival
 
-	// The table's lock guards the rest.
+	inOpen, inLarge *entry // guarded by the table's lock
+
+	mu           sync.Mutex
 	phase        phase
-	since        time.Duration // on the clock, when this wait for the client began
+	since        time.Time // when this wait for the client began; zero for the first
 	requestBytes int
 	replyBytes   int
 	fields       int // until the head has been parsed, each line counts as one
 	lastLines    int // in the last read
 	headLines    int // that are surely of this request's head
-
-	charge             int
-	inWaiting, inLarge *list.Element
+	charge       int // as the table has it
 }
 
 func (c *conn) waitsForClient() bool { return c.phase != working && c.phase != closed }
 
-func (c *conn) heldBytes() int { return c.requestBytes + c.fields*fieldBytes + c.replyBytes }
+func (c *conn) beginWait(p phase) { c.phase, c.since = p, time.Now() }
+
+func (c *conn) bytesOverAllowance() int {
+	if c.phase == closed {
+		return 0
+	}
+	return max(0, c.requestBytes+c.fields*fieldBytes+c.replyBytes-allowanceBytes)
+}
+
+// update runs change on the state of an open connection, and reports whether it
+// is still open.
+func (c *conn) update(change func()) bool {
+	c.mu.Lock()
+	isOpen := c.phase != closed
+	if isOpen {
+		change()
+	}
+	needsTable := c.charge > 0 || c.bytesOverAllowance() > 0
+	c.mu.Unlock()
+	if needsTable {
+		return c.table.charge(c)
+	}
+	return isOpen
+}
 
 func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.socket.Read(p)
@@ -69,9 +92,9 @@ func (c *conn) Read(p []byte) (int, error) {
 	}
 	lines := bytes.Count(p[:min(n, bufferBytes)], []byte("\n"))
 	refused := false
-	isOpen := c.table.update(c, func() {
+	isOpen := c.update(func() {
 		if c.phase == idle {
-			c.table.setPhase(c, readingHead)
+			c.beginWait(readingHead)
 		}
 		if c.phase == readingHead {
 			c.headLines += linesBeforeBlank(p[:n])
@@ -108,7 +131,11 @@ func linesBeforeBlank(text []byte) (n int) {
 // of them would cost more than many orders.
 func (c *conn) refuseHead() error {
 	const reply = "HTTP/1.1 " + tooManyFields + "\r\nContent-Type: text/plain; charset=utf-8\r\nConnection: close\r\n\r\n" + tooManyFields
-	_, err := io.WriteString(c.socket, reply)
+	// Between requests, net/http has set no deadline for writing.
+	err := c.SetWriteDeadline(time.Now().Add(lingerTime))
+	if err == nil {
+		_, err = io.WriteString(c.socket, reply)
+	}
 	if err == nil {
 		err = c.CloseWrite()
 		time.Sleep(lingerTime)
@@ -117,9 +144,9 @@ func (c *conn) refuseHead() error {
 }
 
 func (c *conn) Write(p []byte) (int, error) {
-	c.table.update(c, func() {
+	c.update(func() {
 		if c.phase == working {
-			c.table.setPhase(c, replying)
+			c.beginWait(replying)
 		}
 		if len(p) > bufferBytes {
 			c.replyBytes = len(p)
@@ -129,34 +156,32 @@ func (c *conn) Write(p []byte) (int, error) {
 }
 
 func (c *conn) Close() error {
-	c.table.mu.Lock()
 	c.table.remove(c)
-	c.table.mu.Unlock()
 	return c.socket.Close()
 }
 
 // headArrived and bodyArrived report whether the connection is still open. If
 // not, the request must not be worked on.
 func (c *conn) headArrived(fields int, hasBody bool) bool {
-	return c.table.update(c, func() {
+	return c.update(func() {
 		c.fields = fields
 		if hasBody {
 			c.phase = readingBody // the same wait goes on
 		} else {
-			c.table.setPhase(c, working)
+			c.phase = working
 		}
 	})
 }
 
 func (c *conn) bodyArrived() bool {
-	return c.table.update(c, func() { c.table.setPhase(c, working) })
+	return c.update(func() { c.phase = working })
 }
 
 // becameIdle goes on counting the lines of the last read, which may have brought
 // the head of the next request too.
 func (c *conn) becameIdle() {
-	c.table.update(c, func() {
+	c.update(func() {
 		c.requestBytes, c.replyBytes, c.headLines, c.fields = 0, 0, 0, c.lastLines
-		c.table.setPhase(c, idle)
+		c.beginWait(idle)
 	})
 }

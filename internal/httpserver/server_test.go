@@ -8,6 +8,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -60,7 +61,7 @@ func start(t *testing.T, maxConnections int, changes ...func(*http.Server)) test
 		assert.NoError(t, s.Close())
 		assert.Error(t, <-served)
 		s.await("the table is empty", func(t *table) bool {
-			return t.open == 0 && t.charged == 0 && t.waiting.Len() == 0 && t.large.Len() == 0
+			return t.open.Len() == 0 && t.charged == 0 && t.large.Len() == 0
 		})
 	})
 	return s
@@ -156,7 +157,7 @@ func TestSlowClientsOfEveryKindAreChargedAndGiveUpTheirPlace(t *testing.T) {
 			t.Parallel()
 			s := start(t, 1)
 			c := s.dial(slow.sends)
-			s.await("it is charged", func(t *table) bool { return t.open == 1 && t.charged >= slow.holds-allowanceBytes })
+			s.await("it is charged", func(t *table) bool { return t.open.Len() == 1 && t.charged >= slow.holds-allowanceBytes })
 
 			s.dial(largestRequest).expect(http.StatusOK)
 			c.expectHangUp()
@@ -171,7 +172,7 @@ func TestOnlyTheLongestWaitMakesRoom(t *testing.T) {
 	<-s.holding
 	<-s.holding
 	active, trickling := s.dial(""), s.dial(get)
-	s.await("all are open", func(t *table) bool { return t.open == 4 })
+	s.await("all are open", func(t *table) bool { return t.open.Len() == 4 })
 	active.send(get + "\r\n").expect(http.StatusOK)
 	trickling.send("a:\r\n")
 
@@ -182,6 +183,35 @@ func TestOnlyTheLongestWaitMakesRoom(t *testing.T) {
 	for _, c := range busy {
 		c.expect(http.StatusOK)
 	}
+}
+
+func TestRoomIsMadeInTheOrderOfTheLastRequests(t *testing.T) {
+	t.Parallel()
+	s := start(t, 4)
+	clients := []client{s.dial(""), s.dial(""), s.dial(""), s.dial("")}
+	s.await("all are open", func(t *table) bool { return t.open.Len() == 4 })
+	order := []int{2, 0, 3, 1}
+	for n, i := range order {
+		clients[i].send(get + "\r\n").expect(http.StatusOK)
+		s.await("it is idle", func(t *table) bool { return countIdle(t) == n+1 })
+	}
+
+	for _, i := range order {
+		s.dial(hold + "\r\n")
+		<-s.holding
+		clients[i].expectHangUp()
+	}
+}
+
+func countIdle(t *table) (n int) {
+	for _, e := range t.open {
+		e.conn.mu.Lock()
+		if e.conn.phase == idle {
+			n++
+		}
+		e.conn.mu.Unlock()
+	}
+	return n
 }
 
 func TestANewcomerWaitsWhileEveryConnectionIsWorkedOn(t *testing.T) {
@@ -220,7 +250,7 @@ func TestAnAnsweredRequestIsChargedNoMore(t *testing.T) {
 	s := start(t, 10)
 	c := s.dial(post + longest + strings.Repeat(" ", 64<<10))
 	c.expect(http.StatusOK)
-	s.await("nothing is charged", func(t *table) bool { return t.open == 1 && t.charged == 0 })
+	s.await("nothing is charged", func(t *table) bool { return t.open.Len() == 1 && t.charged == 0 })
 }
 
 func TestHeadsPastTheLimitsAreRefused(t *testing.T) {
@@ -243,6 +273,32 @@ func TestHeadsPastTheLimitsAreRefused(t *testing.T) {
 		"Cookie: " + strings.Repeat("x", 32<<10) + "\r\n",
 	} {
 		assert.True(t, s.dial(post+fields).expect(http.StatusRequestHeaderFieldsTooLarge))
+	}
+}
+
+// A pipe has no buffer, like a socket whose client has stopped reading.
+type pipe struct{ net.Conn }
+
+func (pipe) CloseWrite() error { return nil }
+
+func TestARefusalThatIsNotReadIsGivenUp(t *testing.T) {
+	t.Parallel()
+	near, far := net.Pipe()
+	defer far.Close()
+	c := &conn{socket: pipe{near}, table: &table{maxOpen: 1}}
+	require.True(t, c.table.add(c))
+	failed := make(chan error, 1)
+	go func() {
+		_, err := c.Read(make([]byte, bufferBytes))
+		failed <- err
+	}()
+	client{far, t}.send(get + tinyFields(maxHeaderFields))
+
+	select {
+	case err := <-failed:
+		assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
+	case <-time.After(20 * lingerTime):
+		assert.Fail(t, "the refusal is still being written")
 	}
 }
 

@@ -1,7 +1,7 @@
 package httpserver
 
 import (
-	"container/list"
+	"slices"
 	"sync"
 	"time"
 )
@@ -17,59 +17,69 @@ const (
 	minWait = 250 * time.Millisecond
 )
 
-var epoch = time.Now()
-
-// clock costs half of time.Now, which reads the wall clock too.
-func clock() time.Duration { return time.Since(epoch) }
-
 // A table bounds the open connections and the memory that they hold. It makes
 // room by closing whichever has waited longest for its client. Making newcomers
 // wait instead would put buyers in line behind the slow.
 //
 // A connection whose request is being worked on waits for us, and is never closed.
+// A request within the allowance does not touch the table.
 type table struct {
 	maxOpen int
 
-	mu      sync.Mutex
-	open    int
-	charged int       // against budgetBytes
-	waiting list.List // of *conn, longest wait first
-	large   list.List // those of them that have a charge
+	mu      sync.Mutex // take it before a conn's
+	open    queue
+	large   queue // those that have a charge and wait for their client
+	charged int   // against budgetBytes
 }
 
 // add reports whether there was room for c.
 func (t *table) add(c *conn) bool {
 	t.mu.Lock()
 	var evicted []*conn
-	if t.open >= t.maxOpen && t.waiting.Len() > 0 && clock()-first(&t.waiting).since >= minWait {
-		evicted = append(evicted, t.remove(first(&t.waiting)))
+	if len(t.open) >= t.maxOpen {
+		if oldest := t.evict(&t.open, minWait); oldest != nil {
+			evicted = append(evicted, oldest)
+		}
 	}
-	hasRoom := t.open < t.maxOpen
+	hasRoom := len(t.open) < t.maxOpen
 	if hasRoom {
-		t.open++
-		t.setPhase(c, readingHead)
+		c.inOpen = t.open.add(c)
 	}
 	t.mu.Unlock()
 	hangUp(evicted)
 	return hasRoom
 }
 
-// update runs change on c's state, and then keeps the budget. It reports whether
-// c is still open.
-func (t *table) update(c *conn, change func()) bool {
+// charge counts what c holds, and then keeps the budget. It reports whether c is
+// still open.
+func (t *table) charge(c *conn) bool {
 	t.mu.Lock()
+	c.mu.Lock()
+	t.record(c)
+	c.mu.Unlock()
+
 	var evicted []*conn
-	if c.phase != closed {
-		change()
-		t.setCharge(c, max(0, c.heldBytes()-allowanceBytes))
+	for t.charged > budgetBytes {
+		oldest := t.evict(&t.large, 0)
+		if oldest == nil {
+			break
+		}
+		evicted = append(evicted, oldest)
 	}
-	for t.charged > budgetBytes && t.large.Len() > 0 {
-		evicted = append(evicted, t.remove(first(&t.large)))
-	}
-	isOpen := c.phase != closed
+	isOpen := c.inOpen != nil
 	t.mu.Unlock()
 	hangUp(evicted)
 	return isOpen
+}
+
+// remove gives up c's place and its charge.
+func (t *table) remove(c *conn) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.phase = closed
+	t.record(c)
 }
 
 // closeIdle closes the connections that have been idle for grace, and returns how
@@ -77,43 +87,62 @@ func (t *table) update(c *conn, change func()) bool {
 func (t *table) closeIdle(grace time.Duration) int {
 	t.mu.Lock()
 	var evicted []*conn
-	for at := t.waiting.Front(); at != nil; {
-		c := at.Value.(*conn)
-		if at = at.Next(); c.phase == idle && clock()-c.since >= grace {
-			evicted = append(evicted, t.remove(c))
+	for _, e := range slices.Clone(t.open) {
+		c := e.conn
+		c.mu.Lock()
+		if c.phase == idle && time.Since(c.since) >= grace {
+			c.phase = closed
+			t.record(c)
+			evicted = append(evicted, c)
 		}
+		c.mu.Unlock()
 	}
-	open := t.open
+	open := len(t.open)
 	t.mu.Unlock()
 	hangUp(evicted)
 	return open
 }
 
-// setPhase sends c to the back of the line, or takes it out.
-func (t *table) setPhase(c *conn, p phase) {
-	c.phase = p
-	if c.waitsForClient() {
-		c.since = clock()
+// evict removes the connection in q that has waited longest for its client, or
+// returns nil if none has waited for atLeast. It needs the table's lock.
+func (t *table) evict(q *queue, atLeast time.Duration) (evicted *conn) {
+	cutoff := time.Now().Add(-atLeast)
+	for evicted == nil && len(*q) > 0 && !(*q)[0].since.After(cutoff) {
+		first := (*q)[0]
+		c := first.conn
+		c.mu.Lock()
+		switch {
+		case !c.waitsForClient():
+			q.move(first, time.Now()) // its next wait can begin no earlier
+		case c.since.After(first.since):
+			q.move(first, c.since)
+		default:
+			c.phase = closed
+			t.record(c)
+			evicted = c
+		}
+		c.mu.Unlock()
 	}
-	c.inWaiting = toBack(&t.waiting, c.inWaiting, c, c.waitsForClient())
-	c.inLarge = toBack(&t.large, c.inLarge, c, c.waitsForClient() && c.charge > 0)
+	return evicted
 }
 
-func (t *table) setCharge(c *conn, charge int) {
-	if (charge > 0) != (c.charge > 0) {
-		c.inLarge = toBack(&t.large, c.inLarge, c, c.waitsForClient() && charge > 0)
-	}
+// record brings the table up to date with c. It needs the locks of both.
+func (t *table) record(c *conn) {
+	charge := c.bytesOverAllowance()
 	t.charged += charge - c.charge
 	c.charge = charge
-}
 
-func (t *table) remove(c *conn) *conn {
-	if c.phase != closed {
-		t.open--
-		t.setPhase(c, closed)
-		t.setCharge(c, 0)
+	switch isLarge := charge > 0 && c.waitsForClient(); {
+	case isLarge && c.inLarge == nil:
+		c.inLarge = t.large.add(c)
+	case !isLarge && c.inLarge != nil:
+		t.large.remove(c.inLarge)
+		c.inLarge = nil
 	}
-	return c
+	if c.phase == closed && c.inOpen != nil {
+		t.open.remove(c.inOpen)
+		c.inOpen = nil
+	}
 }
 
 // hangUp is called without the lock, since closing waits for a read under way.
@@ -121,21 +150,4 @@ func hangUp(conns []*conn) {
 	for _, c := range conns {
 		_ = c.socket.Close() // fails only if net/http has just closed it too
 	}
-}
-
-func first(l *list.List) *conn { return l.Front().Value.(*conn) }
-
-// toBack makes c the last of l if it belongs there, and otherwise takes it out.
-// at is c's element before, and the result is its element after; nil is none.
-func toBack(l *list.List, at *list.Element, c *conn, belongs bool) *list.Element {
-	switch {
-	case belongs && at == nil:
-		return l.PushBack(c)
-	case belongs:
-		l.MoveToBack(at)
-		return at
-	case at != nil:
-		l.Remove(at)
-	}
-	return nil
 }
