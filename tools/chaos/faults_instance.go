@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/tools/chaos/history"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // crawl is the delay of each reply from MySQL to an instance that is to be caught
@@ -23,7 +24,7 @@ func (k *strike) whileBusy(ctx context.Context, i *instance, do action) error {
 		return err
 	}
 	err := await(ctx, waitLimit, func() (bool, error) {
-		held, err := metricAt("seckill_locks_held", i.URL)(ctx)
+		held, err := metricAt("seckill_locks_held", i.PrivateURL)(ctx)
 		return held >= several, err
 	})
 	if err == nil {
@@ -46,7 +47,7 @@ func (k *strike) killInstance(ctx context.Context) error {
 
 func (k *strike) pauseInstance(ctx context.Context) error {
 	k.record.Silenced = k.victim.name
-	return k.counting(ctx, "leases lost", metricAt("seckill_lock_losses_total", k.victim.URL), func() error {
+	return k.counting(ctx, "leases lost", metricAt("seckill_lock_losses_total", k.victim.PrivateURL), func() error {
 		return k.outage(
 			func() error { return k.whileBusy(ctx, k.victim, k.victim.Pause) },
 			k.untilOthersSell(ctx),
@@ -97,13 +98,8 @@ func (k *strike) stopGracefully(ctx context.Context, i *instance) (restore func(
 	if err == nil {
 		err = await(ctx, waitLimit, func() (bool, error) {
 			// A probe that beat the signal is busy with the slowed MySQL, so ask anew.
-			ctx, cancel := context.WithTimeout(ctx, shutdownDelay/5)
-			defer cancel()
-			status, _, err := get(ctx, i.URL+"/readyz")
-			if errors.Is(err, context.DeadlineExceeded) {
-				return false, nil
-			}
-			return err != nil || status != http.StatusOK, nil // a closed port is not ready either
+			_, err := harness.Get(ctx, i.URL+"/readyz", shutdownDelay/5)
+			return err != nil && !errors.Is(err, context.DeadlineExceeded), nil // a closed port is not ready either
 		})
 	}
 	restore = k.crowd.Withdraw(i.name)

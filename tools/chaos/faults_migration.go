@@ -7,6 +7,7 @@ import (
 
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // killMigration starts a fourth instance on an empty database, and kills it
@@ -20,13 +21,13 @@ func (k *strike) killMigration(ctx context.Context) error {
 	settings := maps.Clone(k.victim.settings)
 	settings["SECKILL_MYSQL_DSN"] = k.victim.dsn(k.mysqlWire.Addr, fresh)
 
-	var newcomer *testenv.Service
+	var newcomer *harness.Instance
 	for _, table := range []string{"voucher", "voucher_order"} {
 		// The table is made, and the instance dies before it can record that.
 		fired := k.mysqlWire.Arm("CREATE TABLE IF NOT EXISTS "+table+" ", faultnet.HangReply)
 		var err error
 		if newcomer == nil {
-			newcomer, err = own(ctx, k.stage, testenv.StartService, testenv.ServiceOptions{Env: settings, Binary: k.binary, NoWait: true})
+			newcomer, err = k.StartInstance(ctx, testenv.ServiceOptions{Env: settings, Binary: k.binary, NoWait: true})
 		} else {
 			err = newcomer.Restart(ctx)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // lockServers are a stage's lock servers. Each kind sets the fields that apply to it.
@@ -25,73 +26,63 @@ type lockServers struct {
 	expiries counter
 }
 
-// lockSettings tell an instance how to find its lock servers.
-type lockSettings struct {
-	fixed map[string]string
-	// A lone server at upstream is reached through a link of the instance's own,
-	// whose address goes after scheme in the variable addressIn.
-	upstream, addressIn, scheme string
+// A lockRoute tells an instance how to find its lock servers.
+type lockRoute struct {
+	harness.Lock
+	upstream string // of a lone server, which each instance reaches through a link of its own
 }
 
-func noLock(_ context.Context, s *stage) (lockSettings, error) {
+func direct(name string, addrs ...string) lockRoute {
+	return lockRoute{Lock: harness.Lock{Name: name, Addrs: addrs}}
+}
+
+func noLock(_ context.Context, s *stage) (lockRoute, error) {
 	s.heldLocks = func(context.Context) ([]string, error) { return nil, nil }
-	return lockSettings{fixed: map[string]string{"SECKILL_LOCK": "none"}}, nil
+	return direct("none"), nil
 }
 
-func oneRedis(ctx context.Context, s *stage) (lockSettings, error) {
-	node, err := own(ctx, s, testenv.StartRedis, testenv.RedisOptions{})
+func oneRedis(ctx context.Context, s *stage) (lockRoute, error) {
+	lock, err := s.StartLock(ctx, "redis")
 	if err != nil {
-		return lockSettings{}, err
+		return lockRoute{}, err
 	}
-	s.addRedis(node)
-	if s.redisWire, err = own(ctx, s, faultnet.StartTripwire, node.Addr); err != nil {
-		return lockSettings{}, err
+	s.addRedis(lock.Redis)
+	if s.redisWire, err = harness.Start(ctx, &s.Rig, faultnet.StartTripwire, lock.Redis[0].Addr); err != nil {
+		return lockRoute{}, err
 	}
-	return lockSettings{upstream: s.redisWire.Addr, addressIn: "SECKILL_REDIS_URL", scheme: "redis://"}, nil
+	return lockRoute{lock, s.redisWire.Addr}, nil
 }
 
-func sentinel(ctx context.Context, s *stage) (_ lockSettings, err error) {
-	if s.sentinel, err = own(ctx, s, testenv.StartSentinel, testenv.SentinelOptions{}); err != nil {
-		return lockSettings{}, err
+func sentinel(ctx context.Context, s *stage) (_ lockRoute, err error) {
+	if s.sentinel, err = harness.Start(ctx, &s.Rig, testenv.StartSentinel, testenv.SentinelOptions{}); err != nil {
+		return lockRoute{}, err
 	}
 	s.processes["sentinel"] = s.sentinel.Sentinels[0].Process
-	for _, node := range s.sentinel.Nodes {
-		s.addRedis(node)
-	}
-	return lockSettings{fixed: map[string]string{"SECKILL_REDIS_URL": s.sentinel.URL()}}, nil
+	s.addRedis(s.sentinel.Nodes)
+	return direct("redis", s.sentinel.URL()), nil
 }
 
-func redisCluster(ctx context.Context, s *stage) (_ lockSettings, err error) {
+func redisCluster(ctx context.Context, s *stage) (_ lockRoute, err error) {
 	// The timeout holds the cluster back, so that the outage is long enough to judge.
 	options := testenv.RedisClusterOptions{Replicas: true, NodeTimeout: max(orderTimeout, lockTTL)}
-	if s.cluster, err = own(ctx, s, testenv.StartRedisCluster, options); err != nil {
-		return lockSettings{}, err
+	if s.cluster, err = harness.Start(ctx, &s.Rig, testenv.StartRedisCluster, options); err != nil {
+		return lockRoute{}, err
 	}
-	for _, node := range s.cluster.Nodes {
-		s.addRedis(node)
-	}
-	return lockSettings{fixed: map[string]string{"SECKILL_REDIS_URL": s.cluster.URL()}}, nil
+	s.addRedis(s.cluster.Nodes)
+	return direct("redis", s.cluster.URL()), nil
 }
 
-func redlock(ctx context.Context, s *stage) (lockSettings, error) {
-	var urls []string
-	for range 3 {
-		node, err := own(ctx, s, testenv.StartRedis, testenv.RedisOptions{})
-		if err != nil {
-			return lockSettings{}, err
-		}
-		s.addRedis(node)
-		urls = append(urls, node.URL())
-	}
-	return lockSettings{fixed: map[string]string{
-		"SECKILL_LOCK": "redlock", "SECKILL_REDLOCK_URLS": strings.Join(urls, ","),
-	}}, nil
+func redlock(ctx context.Context, s *stage) (lockRoute, error) {
+	lock, err := s.StartLock(ctx, "redlock")
+	s.addRedis(lock.Redis)
+	return lockRoute{Lock: lock}, err
 }
 
-func (s *stage) addRedis(node *testenv.Redis) {
-	s.redis = append(s.redis, node)
-	s.processes[fmt.Sprint("redis-", len(s.redis))] = node.Process
-	s.heldLocks = s.redisLocks
+func (s *stage) addRedis(nodes []*testenv.Redis) {
+	s.redis, s.heldLocks = nodes, s.redisLocks
+	for n, node := range nodes {
+		s.processes[fmt.Sprint("redis-", n+1)] = node.Process
+	}
 }
 
 func (s *stage) redisLocks(ctx context.Context) (held []string, err error) {
@@ -106,11 +97,12 @@ func (s *stage) redisLocks(ctx context.Context) (held []string, err error) {
 	return held, nil
 }
 
-func zooKeeper(ctx context.Context, s *stage) (lockSettings, error) {
-	server, err := own(ctx, s, testenv.StartZooKeeper, testenv.ZooKeeperOptions{})
+func zooKeeper(ctx context.Context, s *stage) (lockRoute, error) {
+	lock, err := s.StartLock(ctx, "zookeeper")
 	if err != nil {
-		return lockSettings{}, err
+		return lockRoute{}, err
 	}
+	server := lock.ZooKeeper
 	s.processes["zookeeper"] = server.Process
 	s.heldLocks = func(ctx context.Context) (held []string, err error) {
 		dump, err := server.Ask(ctx, "dump") // lists every ephemeral node
@@ -126,25 +118,23 @@ func zooKeeper(ctx context.Context, s *stage) (lockSettings, error) {
 		if err != nil {
 			return 0, err
 		}
-		return parseMetrics(text).read("zk_stale_sessions_expired")
+		return harness.Metrics(text).Sum("zk_stale_sessions_expired")
 	}
-	return lockSettings{
-		fixed:    map[string]string{"SECKILL_LOCK": "zookeeper"},
-		upstream: server.Addr, addressIn: "SECKILL_ZOOKEEPER_ADDRS",
-	}, nil
+	return lockRoute{lock, server.Addr}, nil
 }
 
-func etcd(ctx context.Context, s *stage) (lockSettings, error) {
-	server, err := own(ctx, s, testenv.StartEtcd, testenv.EtcdOptions{})
+func etcd(ctx context.Context, s *stage) (lockRoute, error) {
+	lock, err := s.StartLock(ctx, "etcd")
 	if err != nil {
-		return lockSettings{}, err
+		return lockRoute{}, err
 	}
+	server := lock.Etcd
 	s.processes["etcd"] = server.Process
 	client, err := clientv3.New(clientv3.Config{Endpoints: []string{server.Addr}})
 	if err != nil {
-		return lockSettings{}, err
+		return lockRoute{}, err
 	}
-	s.stops = append(s.stops, client.Close)
+	s.OnStop(client.Close)
 	s.heldLocks = func(ctx context.Context) (held []string, err error) {
 		ctx, cancel := context.WithTimeout(ctx, waitLimit)
 		defer cancel()
@@ -158,15 +148,12 @@ func etcd(ctx context.Context, s *stage) (lockSettings, error) {
 		return held, nil
 	}
 	s.expiries = metricAt("etcd_debugging_server_lease_expired_total", "http://"+server.Addr)
-	return lockSettings{
-		fixed:    map[string]string{"SECKILL_LOCK": "etcd"},
-		upstream: server.Addr, addressIn: "SECKILL_ETCD_ENDPOINTS",
-	}, nil
+	return lockRoute{lock, server.Addr}, nil
 }
 
 // mysqlLock is a lock in the sale's own database. held is its rows that stand for a lock.
-func mysqlLock(name, held string) func(context.Context, *stage) (lockSettings, error) {
-	return func(_ context.Context, s *stage) (lockSettings, error) {
+func mysqlLock(name, held string) func(context.Context, *stage) (lockRoute, error) {
+	return func(_ context.Context, s *stage) (lockRoute, error) {
 		s.lockInMySQL = true
 		s.history.MaxSessions += lockSessions
 		s.heldLocks = func(ctx context.Context) ([]string, error) {
@@ -174,6 +161,6 @@ func mysqlLock(name, held string) func(context.Context, *stage) (lockSettings, e
 			err := s.db.QueryRowContext(ctx, "SELECT COALESCE(GROUP_CONCAT(name SEPARATOR ' '), '') FROM "+held).Scan(&names)
 			return strings.Fields(names), err
 		}
-		return lockSettings{fixed: map[string]string{"SECKILL_LOCK": name}}, nil
+		return direct(name), nil
 	}
 }

@@ -11,8 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -20,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 var errInterrupted = errors.New("interrupted")
@@ -37,7 +36,7 @@ type options struct {
 	Keep     bool     `help:"Keep those of passed scenarios too."`
 }
 
-func (o *options) Validate() error {
+func (o options) Validate() error {
 	switch {
 	case o.Faults < 0 || o.Faults > 10_000:
 		return errors.New("--faults must be from 1 to 10000")
@@ -53,10 +52,10 @@ func main() {
 	var o options
 	cli := kong.Parse(&o, kong.Name("chaos"),
 		kong.Description("Break things during a sale, and check that every promise held."))
-	cli.FatalIfErrorf(run(o))
+	cli.FatalIfErrorf(harness.Run(o.run))
 }
 
-func run(o options) error {
+func (o options) run(ctx context.Context) error {
 	plans, err := schedule(o)
 	if err != nil {
 		return err
@@ -68,8 +67,6 @@ func run(o options) error {
 		return nil
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	began := time.Now()
 	// Building now keeps the compiler from competing with the first faults.
 	if o.Binary == "" {

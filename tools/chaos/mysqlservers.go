@@ -7,6 +7,7 @@ import (
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
 	"github.com/seckill/seckill/tools/chaos/tamper"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // diskSize, in MiB, has room for an empty server's 100 and for a long run.
@@ -37,11 +38,11 @@ func (t topology) replicated() bool { return t == semiSyncPair || t == asyncPair
 
 func (s *stage) startLone(ctx context.Context) (addr string, err error) {
 	if s.mysql == onSmallDisk {
-		if s.disk, err = own(ctx, s, testenv.StartSmallDisk, diskSize); err != nil {
+		if s.disk, err = harness.Start(ctx, &s.Rig, testenv.StartSmallDisk, diskSize); err != nil {
 			return "", err
 		}
 	}
-	if s.lone, err = own(ctx, s, testenv.StartMySQL, testenv.MySQLOptions{Disk: s.disk}); err != nil {
+	if s.lone, err = harness.Start(ctx, &s.Rig, testenv.StartMySQL, testenv.MySQLOptions{Disk: s.disk}); err != nil {
 		return "", err
 	}
 	s.processes["mysql"] = s.lone.Process
@@ -50,11 +51,11 @@ func (s *stage) startLone(ctx context.Context) (addr string, err error) {
 
 func (s *stage) startPair(ctx context.Context) (addr string, err error) {
 	options := testenv.ReplicatedMySQLOptions{SemiSync: s.mysql == semiSyncPair}
-	if s.pair, err = own(ctx, s, testenv.StartReplicatedMySQL, options); err != nil {
+	if s.pair, err = harness.Start(ctx, &s.Rig, testenv.StartReplicatedMySQL, options); err != nil {
 		return "", err
 	}
 	s.processes["mysql-1"], s.processes["mysql-2"] = s.pair.Primary().Process, s.pair.Replica().Process
-	if s.relay, err = own(ctx, s, faultnet.StartRelay, s.pair.Primary().Addr); err != nil {
+	if s.relay, err = harness.Start(ctx, &s.Rig, faultnet.StartRelay, s.pair.Primary().Addr); err != nil {
 		return "", err
 	}
 	return s.relay.Addr, nil
@@ -79,20 +80,20 @@ func (s *stage) startMySQL(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.db, err = sql.Open("mysql", "root@tcp("+addr+")/"+database+"?interpolateParams=true"); err != nil {
+	if s.db, err = s.OpenDB("root@tcp(" + addr + ")/" + database + "?interpolateParams=true"); err != nil {
 		return err
 	}
 	s.db.SetMaxIdleConns(0) // an idle connection would not survive MySQL's death, or follow its name
-	s.stops = append(s.stops, s.db.Close)
 
 	if s.mischief != (tamper.Mischief{}) {
 		saboteur, err := tamper.Start(ctx, addr, s.mischief)
 		if err != nil {
 			return err
 		}
-		s.stops, addr = append(s.stops, saboteur.Stop), saboteur.Addr()
+		s.OnStop(saboteur.Stop)
+		addr = saboteur.Addr()
 	}
-	s.mysqlWire, err = own(ctx, s, faultnet.StartTripwire, addr)
+	s.mysqlWire, err = harness.Start(ctx, &s.Rig, faultnet.StartTripwire, addr)
 	return err
 }
 

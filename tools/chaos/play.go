@@ -23,7 +23,7 @@ func play(ctx context.Context, p plan, o options) outcome {
 	if err == nil {
 		result.violations = judge.Check(s.history, tables)
 	}
-	result.err = errors.Join(err, s.close())
+	result.err = errors.Join(err, s.Stop())
 	result.logs = s.logs()
 	return result
 }

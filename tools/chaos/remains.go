@@ -6,6 +6,7 @@ import (
 
 	"github.com/seckill/seckill/tools/chaos/history"
 	"github.com/seckill/seckill/tools/chaos/judge"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // baseline is what each instance uses once it has sold, and before any fault.
@@ -50,18 +51,19 @@ func (s *stage) usage(ctx context.Context) ([]history.Usage, error) {
 	s.crowd.HangUp()
 	all := make([]history.Usage, len(s.instances))
 	for n, i := range s.instances {
-		m, err := scrape(ctx, i.URL)
+		m, err := harness.Scrape(ctx, i.PrivateURL)
 		read := func(name string) int {
-			value, missing := m.read(name)
+			value, missing := m.Sum(name)
 			err = errors.Join(err, missing)
 			return value
 		}
+		descriptors, _ := m.Sum("process_open_fds") // not every system reports them
 		all[n] = history.Usage{
 			Goroutines:       read("go_goroutines"),
 			LocksHeld:        read("seckill_locks_held"),
 			Connections:      read("go_sql_open_connections"),
 			ConnectionsInUse: read("go_sql_in_use_connections"),
-			Descriptors:      m["process_open_fds"],
+			Descriptors:      descriptors,
 		}
 		if err != nil {
 			return nil, err

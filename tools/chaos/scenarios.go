@@ -13,7 +13,7 @@ type scenario struct {
 	name  string
 	mysql topology
 	// locks starts the lock servers and says how an instance finds them.
-	locks   func(context.Context, *stage) (lockSettings, error)
+	locks   func(context.Context, *stage) (lockRoute, error)
 	proceed bool // SECKILL_ON_LOCK_OUTAGE
 	faults  []fault
 	sabotage

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"github.com/seckill/seckill/internal/testenv/faultnet"
 	"github.com/seckill/seckill/tools/chaos/crowd"
 	"github.com/seckill/seckill/tools/chaos/history"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 const (
@@ -49,6 +48,7 @@ const (
 // replicated MySQL has a relay before it, as its name.
 type stage struct {
 	scenario
+	harness.Rig
 	dice     *rand.Rand
 	recorder *history.Recorder
 	history  history.History
@@ -63,12 +63,11 @@ type stage struct {
 	repairs []action     // restore the servers that a fault used up, once the sale has resumed
 
 	processes map[string]*testenv.Process // by the name of their log
-	stops     []func() error
 }
 
 // An instance is one process of the service and its links to the servers.
 type instance struct {
-	*testenv.Service
+	*harness.Instance
 	name      string
 	settings  map[string]string
 	mysqlLink *faultnet.Proxy
@@ -119,15 +118,14 @@ func (s *stage) open(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *stage) startInstance(ctx context.Context, name string, locks lockSettings) (i *instance, err error) {
+func (s *stage) startInstance(ctx context.Context, name string, locks lockRoute) (i *instance, err error) {
 	i = &instance{name: name}
-	if i.mysqlLink, err = own(ctx, s, faultnet.StartProxy, s.mysqlWire.Addr); err != nil {
+	if i.mysqlLink, err = harness.Start(ctx, &s.Rig, faultnet.StartProxy, s.mysqlWire.Addr); err != nil {
 		return nil, err
 	}
 	i.settings = map[string]string{
 		"SECKILL_MYSQL_DSN":       i.dsn(i.mysqlLink.Addr, database),
 		"SECKILL_MYSQL_MAX_CONNS": strconv.Itoa(maxConns),
-		"SECKILL_AUTH":            "header",
 		"SECKILL_ADMIN_TOKEN":     crowd.AdminToken,
 		"SECKILL_PAYMENT_TOKEN":   crowd.PaymentToken,
 		"SECKILL_DEMO_VOUCHER":    "false",
@@ -139,14 +137,14 @@ func (s *stage) startInstance(ctx context.Context, name string, locks lockSettin
 	if s.proceed {
 		i.settings["SECKILL_ON_LOCK_OUTAGE"] = "proceed"
 	}
-	maps.Copy(i.settings, locks.fixed)
 	if locks.upstream != "" {
-		if i.lockLink, err = own(ctx, s, faultnet.StartProxy, locks.upstream); err != nil {
+		if i.lockLink, err = harness.Start(ctx, &s.Rig, faultnet.StartProxy, locks.upstream); err != nil {
 			return nil, err
 		}
-		i.settings[locks.addressIn] = locks.scheme + i.lockLink.Addr
+		locks.Lock = locks.Via(i.lockLink.Addr)
 	}
-	if i.Service, err = own(ctx, s, testenv.StartService, testenv.ServiceOptions{Env: i.settings, Binary: s.binary}); err != nil {
+	maps.Copy(i.settings, locks.Settings())
+	if i.Instance, err = s.StartInstance(ctx, testenv.ServiceOptions{Env: i.settings, Binary: s.binary}); err != nil {
 		return nil, err
 	}
 	s.processes["instance-"+name] = i.Process
@@ -155,22 +153,6 @@ func (s *stage) startInstance(ctx context.Context, name string, locks lockSettin
 
 func (i *instance) dsn(addr, database string) string {
 	return userPrefix + i.name + "@tcp(" + addr + ")/" + database
-}
-
-// own starts a server that stops when the stage closes.
-func own[O any, S testenv.Server](ctx context.Context, s *stage, start func(context.Context, O) (S, error), options O) (S, error) {
-	server, err := start(ctx, options)
-	if err == nil {
-		s.stops = append(s.stops, server.Stop)
-	}
-	return server, err
-}
-
-func (s *stage) close() (err error) {
-	for _, stop := range slices.Backward(s.stops) {
-		err = errors.Join(err, stop())
-	}
-	return err
 }
 
 func (s *stage) logs() map[string]string {

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
-
-	"github.com/seckill/seckill/internal/testenv"
 )
 
 var hostAndPort = regexp.MustCompile(`[\w.-]+:\d+`)
@@ -36,12 +34,11 @@ func (c *cluster) assignAddresses(freePorts bool) error {
 				c.addrs[name+":"+port] = addr
 				continue
 			}
-			reserved, err := testenv.ReservePort()
+			addr, err := c.ReserveAddr()
 			if err != nil {
 				return err
 			}
-			c.reserved = append(c.reserved, reserved)
-			c.addrs[name+":"+port] = reserved.Addr
+			c.addrs[name+":"+port] = addr
 		}
 	}
 	return nil

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // zooKeeperImageTick is the tickTime of ZooKeeper's official image.
@@ -23,11 +23,11 @@ type options struct {
 
 // A cluster is the Compose project's services, running as processes.
 type cluster struct {
-	project   *types.Project
-	addrs     map[string]string // from "mysql:3306" to "127.0.0.1:port"
-	reserved  []testenv.Port
-	processes map[string]*testenv.Process
-	started   []string // each after those that it depends on
+	harness.Rig // stops nginx first and the servers last
+	project     *types.Project
+	addrs       map[string]string // from "mysql:3306" to "127.0.0.1:port"
+	processes   map[string]*testenv.Process
+	started     []string // each after those that it depends on
 }
 
 func newCluster(project *types.Project) *cluster {
@@ -84,6 +84,7 @@ func (c *cluster) startService(ctx context.Context, name string, service *types.
 
 func (c *cluster) adopt(name string, process *testenv.Process) {
 	c.processes[name], c.started = process, append(c.started, name)
+	c.OnStop(process.Stop)
 	if process.Addr != "" {
 		c.addrs[c.mainPort(name)] = process.Addr
 	}
@@ -101,15 +102,4 @@ func createAccount(ctx context.Context, server *testenv.MySQL, service *types.Se
 		}
 	}
 	return nil
-}
-
-// Stop ends every process, nginx first and the servers last.
-func (c *cluster) Stop() (err error) {
-	for _, name := range slices.Backward(c.started) {
-		err = errors.Join(err, c.processes[name].Stop())
-	}
-	for _, port := range c.reserved {
-		err = errors.Join(err, port.Release())
-	}
-	return err
 }

@@ -10,9 +10,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 	"text/tabwriter"
+
+	"github.com/seckill/seckill/tools/harness"
 )
 
 func main() {
@@ -28,18 +28,15 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(options); err != nil {
+	if err := harness.Run(options.run); err != nil {
 		fmt.Fprintln(os.Stderr, "cluster:", err)
 		os.Exit(1)
 	}
 }
 
-func run(options options) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-
+func (o options) run(ctx context.Context) error {
 	fmt.Println("Building the service and starting its servers...")
-	cluster, err := start(ctx, options)
+	cluster, err := start(ctx, o)
 	if err != nil {
 		return err
 	}

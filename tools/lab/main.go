@@ -12,10 +12,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/seckill/seckill/tools/harness"
 )
 
 type command struct {
@@ -28,13 +28,10 @@ func main() {
 	if os.Getenv(roleVariable) != "" {
 		os.Exit(runInstance())
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-
 	var c command
 	parser := kong.Parse(&c, kong.Name("lab"), kong.Description(
 		"Show each locking mistake doing harm, and then its fix. Fails if a mistake does no harm or a fix does not cure it."))
-	parser.FatalIfErrorf(c.run(ctx, catalogue(), os.Stdout))
+	parser.FatalIfErrorf(harness.Run(func(ctx context.Context) error { return c.run(ctx, catalogue(), os.Stdout) }))
 }
 
 func (c command) run(ctx context.Context, all []experiment, out io.Writer) (err error) {
@@ -53,7 +50,7 @@ func (c command) run(ctx context.Context, all []experiment, out io.Writer) (err 
 
 	fmt.Fprintln(out, "Starting servers on free loopback ports...")
 	servers := &servers{}
-	defer func() { err = errors.Join(err, servers.stop()) }()
+	defer func() { err = errors.Join(err, servers.rig.Stop()) }()
 	if err := servers.start(ctx, chosen); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // replicated is a Redis primary and its replica, joined by a link that can fail.
@@ -46,15 +47,13 @@ func (s *scene) awaitReplication(primary *testenv.Redis) {
 
 func (s *scene) startOwnRedis(replicaOf string) *testenv.Redis {
 	// A new replica is served only after its primary's next tick.
-	server, err := testenv.StartRedis(s.ctx, testenv.RedisOptions{ReplicaOf: replicaOf, Args: []string{"--hz", "100"}})
+	server, err := harness.Start(s.ctx, &s.own, testenv.StartRedis, testenv.RedisOptions{ReplicaOf: replicaOf, Args: []string{"--hz", "100"}})
 	s.must(err)
-	s.atEnd(server.Stop)
 	return server
 }
 
 func (s *scene) startProxy(upstream string) *faultnet.Proxy {
-	proxy, err := faultnet.StartProxy(s.ctx, upstream)
+	proxy, err := harness.Start(s.ctx, &s.own, faultnet.StartProxy, upstream)
 	s.must(err)
-	s.atEnd(proxy.Stop)
 	return proxy
 }

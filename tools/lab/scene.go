@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/seckill/seckill/tools/harness"
 )
 
 const (
@@ -26,6 +28,7 @@ type scene struct {
 	ctx        context.Context
 	cancel     context.CancelFunc
 	shortLease time.Duration // for a lock that the story needs to run out
+	own        harness.Rig   // what ends with the scene
 	running    sync.WaitGroup
 	echo       func(who, what string) // set in an instance, whose timeline is the lab's
 
@@ -33,7 +36,6 @@ type scene struct {
 	err      error
 	began    time.Time
 	timeline []event
-	cleanups []func() error
 }
 
 // An event is one line of a timeline.
@@ -55,10 +57,7 @@ func (s *scene) perform(story func()) error {
 	s.mu.Lock()
 	err := s.err
 	s.mu.Unlock()
-	for _, cleanup := range slices.Backward(s.cleanups) {
-		err = errors.Join(err, cleanup())
-	}
-	return err
+	return errors.Join(err, s.own.Stop())
 }
 
 // spawn runs f beside the story. The channel closes when f has ended.
@@ -72,11 +71,7 @@ func (s *scene) spawn(f func()) <-chan struct{} {
 }
 
 // atEnd has cleanup called once every goroutine of the scene has ended.
-func (s *scene) atEnd(cleanup func() error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.cleanups = append(s.cleanups, cleanup)
-}
+func (s *scene) atEnd(cleanup func() error) { s.own.OnStop(cleanup) }
 
 // must ends the scene, and the calling goroutine, unless err is nil.
 func (s *scene) must(err error) {

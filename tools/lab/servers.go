@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"log/slog"
 
 	"golang.org/x/sync/errgroup"
@@ -11,6 +10,7 @@ import (
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/migrations"
+	"github.com/seckill/seckill/tools/harness"
 )
 
 // needs are the servers that an experiment shares with the others.
@@ -28,8 +28,8 @@ var quiet = slog.New(slog.DiscardHandler)
 // servers last for the whole run. Every trial has a voucher of its own on them,
 // and a trial that kills a server starts that one itself.
 type servers struct {
-	mysql *testenv.MySQL
-	redis [3]*testenv.Redis // independent; a lock on one Redis uses the first
+	rig   harness.Rig
+	redis []*testenv.Redis // three independent ones; a lock on one Redis uses the first
 	etcd  *testenv.Etcd
 
 	dsn      string
@@ -38,7 +38,7 @@ type servers struct {
 	store    *repo.Store // the product's way into the same database
 }
 
-// start starts what the experiments need. Call stop even if it fails.
+// start starts what the experiments need. Stop the rig even if it fails.
 func (s *servers) start(ctx context.Context, experiments []experiment) error {
 	var needed needs
 	for _, e := range experiments {
@@ -49,39 +49,36 @@ func (s *servers) start(ctx context.Context, experiments []experiment) error {
 		group.Go(func() error { return s.startMySQL(ctx) })
 	}
 	if needed&needsRedis != 0 {
-		group.Go(func() error { return s.startRedis(ctx) })
+		group.Go(func() error {
+			redlock, err := s.rig.StartLock(ctx, "redlock")
+			if err == nil {
+				s.redis, s.redisURL = redlock.Redis, redlock.Addrs[0]
+			}
+			return err
+		})
 	}
 	if needed&needsEtcd != 0 {
 		group.Go(func() (err error) {
-			s.etcd, err = testenv.StartEtcd(ctx, testenv.EtcdOptions{})
+			s.etcd, err = harness.Start(ctx, &s.rig, testenv.StartEtcd, testenv.EtcdOptions{})
 			return err
 		})
 	}
 	return group.Wait()
 }
 
-func (s *servers) startRedis(ctx context.Context) (err error) {
-	for i := range s.redis {
-		if s.redis[i], err = testenv.StartRedis(ctx, testenv.RedisOptions{}); err != nil {
-			return err
-		}
-	}
-	s.redisURL = s.redis[0].URL()
-	return nil
-}
-
-func (s *servers) startMySQL(ctx context.Context) (err error) {
-	if s.mysql, err = testenv.StartMySQL(ctx, testenv.MySQLOptions{NoSync: true}); err != nil {
+func (s *servers) startMySQL(ctx context.Context) error {
+	mysql, err := harness.Start(ctx, &s.rig, testenv.StartMySQL, testenv.MySQLOptions{NoSync: true})
+	if err != nil {
 		return err
 	}
-	if s.dsn, err = s.mysql.CreateDatabase(ctx); err != nil {
+	if s.dsn, err = mysql.CreateDatabase(ctx); err != nil {
 		return err
 	}
 	if err := migrations.Up(ctx, s.dsn); err != nil {
 		return err
 	}
 	s.dsn += "?clientFoundRows=true" // an UPDATE counts the rows that it matched, changed or not
-	if s.db, err = sql.Open("mysql", s.dsn); err != nil {
+	if s.db, err = s.rig.OpenDB(s.dsn); err != nil {
 		return err
 	}
 	for _, statement := range textbookSchema {
@@ -90,27 +87,8 @@ func (s *servers) startMySQL(ctx context.Context) (err error) {
 		}
 	}
 	s.store, err = repo.OpenMySQL(repo.MySQLConfig{DSN: s.dsn, MaxConns: crowd, Timeout: patience, Logger: quiet})
+	if err == nil {
+		s.rig.OnStop(s.store.Close)
+	}
 	return err
-}
-
-func (s *servers) stop() error {
-	var errs []error
-	if s.store != nil {
-		errs = append(errs, s.store.Close())
-	}
-	if s.db != nil {
-		errs = append(errs, s.db.Close())
-	}
-	if s.mysql != nil {
-		errs = append(errs, s.mysql.Stop())
-	}
-	if s.etcd != nil {
-		errs = append(errs, s.etcd.Stop())
-	}
-	for _, redis := range s.redis {
-		if redis != nil {
-			errs = append(errs, redis.Stop())
-		}
-	}
-	return errors.Join(errs...)
 }
