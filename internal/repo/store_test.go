@@ -26,7 +26,7 @@ func rowOf(voucherID int64) repo.Rows { return repo.Rows{Vouchers: []int64{vouch
 func selling(t *testing.T, voucherID int64, users ...string) func(*sale.Ledger) {
 	return func(ledger *sale.Ledger) {
 		for _, user := range users {
-			_, err := ledger.Place(sale.Buyer{UserID: user, VoucherID: voucherID}, sale.NewOrderID(time.Now()))
+			_, err := ledger.Place(sale.Buyer{UserID: user, VoucherID: voucherID}, sale.NewOrderID(time.Now(), voucherID))
 			require.NoError(t, err)
 		}
 	}

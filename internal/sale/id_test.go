@@ -1,6 +1,7 @@
 package sale_test
 
 import (
+	"encoding/base32"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,7 @@ func TestLaterOrderIDsSortLast(t *testing.T) {
 	for gap := time.Microsecond; gap < 100*365*24*time.Hour; gap *= 2 {
 		for i := range 100 {
 			earlier := noon.Add(time.Duration(i) * time.Microsecond)
-			require.Less(t, sale.NewOrderID(earlier), sale.NewOrderID(earlier.Add(gap)), gap)
+			require.Less(t, sale.NewOrderID(earlier, 255), sale.NewOrderID(earlier.Add(gap), 256), gap)
 		}
 	}
 }
@@ -23,13 +24,23 @@ func TestLaterOrderIDsSortLast(t *testing.T) {
 func TestOrderIDsOfOneMomentDiffer(t *testing.T) {
 	seen := map[string]bool{}
 	for range 100 {
-		seen[sale.NewOrderID(noon)] = true
+		seen[sale.NewOrderID(noon, 1)] = true
 	}
 	assert.Len(t, seen, 100)
 }
 
+func TestAnOrderIDCarriesItsVouchersSlot(t *testing.T) {
+	decoding := base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz")
+	for voucherID := range int64(600) {
+		id, err := decoding.DecodeString(sale.NewOrderID(noon, voucherID) + "0000")
+		require.NoError(t, err)
+		assert.EqualValues(t, voucherID%256, id[7])
+		assert.EqualValues(t, 0x10, id[12]&0x1f, "its last bit is set")
+	}
+}
+
 func TestParseOrderID(t *testing.T) {
-	id := sale.NewOrderID(noon)
+	id := sale.NewOrderID(noon, 1)
 	for _, text := range []string{id, strings.ToUpper(id)} {
 		parsed, ok := sale.ParseOrderID(text)
 		assert.True(t, ok, text)

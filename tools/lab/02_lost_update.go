@@ -63,7 +63,7 @@ func takeUnderRowLock(a *actor, shop shop) {
 	a.must(a.store.Write(a.ctx, rowsOf(buyer), func(ledger *sale.Ledger) {
 		a.say("locks the row, and reads stock %d", ledger.Vouchers[shop.VoucherID].Stock)
 		a.barrier()
-		if _, err := ledger.Place(buyer, sale.NewOrderID(time.Now())); err != nil {
+		if _, err := ledger.Place(buyer, sale.NewOrderID(time.Now(), shop.VoucherID)); err != nil {
 			a.say("is refused: %v", err)
 			return
 		}

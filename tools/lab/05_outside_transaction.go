@@ -61,14 +61,14 @@ func orderPastTx(a *actor, shop shop, user string) error {
 		}
 		a.say("takes a unit on db, which commits at once")
 		return tx.Exec("INSERT INTO voucher_order (id, user_id, voucher_id) VALUES (?, ?, ?)",
-			sale.NewOrderID(time.Now()), user, shop.VoucherID).Error
+			sale.NewOrderID(time.Now(), shop.VoucherID), user, shop.VoucherID).Error
 	})
 }
 
 func orderWithinTx(a *actor, shop shop, user string) error {
 	buyer := sale.Buyer{UserID: user, VoucherID: shop.VoucherID}
 	return a.store.Write(a.ctx, rowsOf(buyer), func(ledger *sale.Ledger) {
-		_, err := ledger.Place(buyer, sale.NewOrderID(time.Now()))
+		_, err := ledger.Place(buyer, sale.NewOrderID(time.Now(), shop.VoucherID))
 		a.must(err)
 		a.say("takes a unit on tx")
 	})

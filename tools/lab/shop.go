@@ -117,7 +117,7 @@ func (tx transaction) sell(user string) bool {
 func (tx transaction) insertOrder(user string) bool {
 	const duplicateKey = 1062
 	_, err := tx.sql.ExecContext(tx.a.ctx,
-		"INSERT INTO "+tx.Orders+" (id, user_id, voucher_id) VALUES (?, ?, ?)", sale.NewOrderID(time.Now()), user, tx.VoucherID)
+		"INSERT INTO "+tx.Orders+" (id, user_id, voucher_id) VALUES (?, ?, ?)", sale.NewOrderID(time.Now(), tx.VoucherID), user, tx.VoucherID)
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && refusal.Number == duplicateKey {
 		tx.a.note("MySQL", "refuses %s's insert: %s", tx.a.name, refusal.Message)
 		return false

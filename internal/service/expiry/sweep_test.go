@@ -46,7 +46,7 @@ func (s shop) overdue(units int) int64 {
 	id := repotest.OpenSale(s.t, s.store, int64(units))
 	require.NoError(s.t, s.store.Write(s.t.Context(), repo.Rows{Vouchers: []int64{id}}, func(ledger *sale.Ledger) {
 		for i := range units {
-			_, err := ledger.Place(sale.Buyer{UserID: fmt.Sprint("owner-", i), VoucherID: id}, sale.NewOrderID(time.Now()))
+			_, err := ledger.Place(sale.Buyer{UserID: fmt.Sprint("owner-", i), VoucherID: id}, sale.NewOrderID(time.Now(), id))
 			require.NoError(s.t, err)
 		}
 	}))

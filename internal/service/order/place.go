@@ -21,7 +21,8 @@ const (
 // If ctx ends before a transaction has taken the request, it is refused and
 // never runs. If ctx ends later, the error is [sale.ErrOutcomeUnknown].
 func (s *Service) Place(ctx context.Context, userID string, voucherID int64) (sale.Order, error) {
-	return s.enqueue(ctx, purchase(sale.Buyer{UserID: userID, VoucherID: voucherID}, sale.NewOrderID(time.Now())))
+	buyer := sale.Buyer{UserID: userID, VoucherID: voucherID}
+	return s.enqueue(ctx, purchase(buyer, sale.NewOrderID(time.Now(), voucherID)))
 }
 
 func purchase(buyer sale.Buyer, orderID string) step {

@@ -17,7 +17,7 @@ import (
 )
 
 func asks(user string, voucherID int64) request {
-	return request{Buyer: sale.Buyer{UserID: user, VoucherID: voucherID}, orderID: sale.NewOrderID(time.Now())}
+	return request{Buyer: sale.Buyer{UserID: user, VoucherID: voucherID}, orderID: sale.NewOrderID(time.Now(), voucherID)}
 }
 
 func TestAMixedBatchKeepsEachVouchersBooksApart(t *testing.T) {
