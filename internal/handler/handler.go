@@ -97,11 +97,13 @@ func (h *Handler) addRoutes() {
 	handle := func(method, path string, who access, e endpoint) {
 		h.engine.Handle(method, path, h.observed(method+" "+path, h.guarded(who, e)))
 	}
-	// These enter the gate in their voucher's share, once they have parsed its ID.
+	// A gate caps the requests in progress, and each share's part of them. These two
+	// enter it in their voucher's share, once they have parsed its ID.
 	handle("POST", "/voucher-order", user, h.buy)
 	handle("POST", "/voucher-order/seckill/:voucher_id", user, h.buyByPath)
 
-	// These have a share each. One that waits for a voucher's row moves to the voucher's first.
+	// Each of these has its own share, numbered by its place in the list. A request
+	// that turns out to need a voucher's row switches to that voucher's share.
 	route := func(method, path string, who access, e endpoint) {
 		handle(method, path, who, entering(routeShare(len(h.engine.Routes())), e))
 	}

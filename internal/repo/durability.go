@@ -22,7 +22,7 @@ type Safeguard struct {
 
 // Safeguards reads the server's durability and replication settings.
 func (s *Store) Safeguards(ctx context.Context) (safeguards []Safeguard, err error) {
-	err = s.reports.run(ctx, "read settings", func(db *gorm.DB) error {
+	err = s.reportPool.run(ctx, "read settings", func(db *gorm.DB) error {
 		settings, err := readSettings(db, `
 			SHOW VARIABLES WHERE Variable_name LIKE 'rpl_semi_sync%' OR Variable_name IN (
 				'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'gtid_mode', 'wsrep_on',

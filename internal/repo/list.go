@@ -11,7 +11,7 @@ import (
 
 // ListVouchers returns one page of vouchers.
 func (s *Store) ListVouchers(ctx context.Context, q sale.VoucherQuery) (page sale.Page[sale.Voucher], err error) {
-	err = s.orders.run(ctx, "list vouchers", func(db *gorm.DB) error {
+	err = s.salePool.run(ctx, "list vouchers", func(db *gorm.DB) error {
 		if q.BeforeID != 0 {
 			db = db.Where("id < ?", q.BeforeID)
 		}
@@ -25,9 +25,9 @@ func (s *Store) ListVouchers(ctx context.Context, q sale.VoucherQuery) (page sal
 // ListOrders returns one page of orders. Whatever the filters, its cost follows
 // the size of the page and not that of the table.
 func (s *Store) ListOrders(ctx context.Context, q sale.OrderQuery) (page sale.Page[sale.Order], err error) {
-	from := s.reports
+	from := s.reportPool
 	if q.UserID != "" {
-		from = s.orders // a buyer should not queue behind an audit
+		from = s.salePool // a buyer should not queue behind an audit
 	}
 	err = from.run(ctx, "list orders", func(db *gorm.DB) error {
 		var orders []sale.Order

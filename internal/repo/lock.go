@@ -26,7 +26,7 @@ type Rows struct {
 // Read fills a ledger outside any transaction, so each lock ends with its
 // statement. Unlike a plain read, it cannot miss a COMMIT that is under way.
 func (s *Store) Read(ctx context.Context, rows Rows) (ledger *sale.Ledger, err error) {
-	err = s.orders.run(ctx, "read", func(db *gorm.DB) (err error) {
+	err = s.salePool.run(ctx, "read", func(db *gorm.DB) (err error) {
 		ledger, err = s.lock(db, rows)
 		return err
 	})

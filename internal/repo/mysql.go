@@ -38,7 +38,7 @@ func OpenMySQL(config MySQLConfig) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, orders.sql.Close())
 	}
-	return &Store{orders: orders, reports: reports, clock: mysqlClock}, nil
+	return &Store{salePool: orders, reportPool: reports, clock: mysqlClock}, nil
 }
 
 func openPool(config MySQLConfig, size int, timeout time.Duration, isolation string) (pool, error) {

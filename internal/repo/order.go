@@ -10,7 +10,7 @@ import (
 
 // Orders returns those of the given orders that exist.
 func (s *Store) Orders(ctx context.Context, ids []string) (orders []sale.Order, err error) {
-	err = s.orders.run(ctx, "read orders", func(db *gorm.DB) error {
+	err = s.salePool.run(ctx, "read orders", func(db *gorm.DB) error {
 		return db.Table(ordersByID).Select("*").Where("id IN ?", ids).Find(&orders).Error
 	})
 	return orders, err
@@ -18,7 +18,7 @@ func (s *Store) Orders(ctx context.Context, ids []string) (orders []sale.Order, 
 
 // Owners returns up to limit of the users who have an order for a voucher.
 func (s *Store) Owners(ctx context.Context, voucherID int64, limit int) (userIDs []string, err error) {
-	err = s.orders.run(ctx, "read owners", func(db *gorm.DB) error {
+	err = s.salePool.run(ctx, "read owners", func(db *gorm.DB) error {
 		return db.Raw("SELECT user_id FROM "+ordersByVoucher+" WHERE voucher_id = ? LIMIT ?", voucherID, limit).Scan(&userIDs).Error
 	})
 	return userIDs, err
@@ -26,7 +26,7 @@ func (s *Store) Owners(ctx context.Context, voucherID int64, limit int) (userIDs
 
 // DueOrders returns one page of the unpaid orders whose deadline has passed.
 func (s *Store) DueOrders(ctx context.Context, q sale.DueQuery) (due []sale.DueOrder, err error) {
-	err = s.orders.run(ctx, "find due orders", func(db *gorm.DB) error {
+	err = s.salePool.run(ctx, "find due orders", func(db *gorm.DB) error {
 		db = db.Table(ordersNotByVoucher).Select(byPayment+"id, voucher_id, expires_at").
 			Where("payment_ref IS NULL AND status = ? AND expires_at <= ?", sale.Unpaid, q.By)
 		if q.After.ID != "" {

@@ -18,7 +18,7 @@ var errCommitStalled = errors.New("a COMMIT has outlasted the order timeout")
 // Ready reports whether MySQL could store an order now, and changes nothing. Its
 // error has a method Cause that is fit to show to anyone.
 func (s *Store) Ready(ctx context.Context) error {
-	err := s.orders.run(ctx, "check readiness", func(db *gorm.DB) error {
+	err := s.salePool.run(ctx, "check readiness", func(db *gorm.DB) error {
 		if err := s.checkCommitsEnd(db); err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func (s *Store) Ready(ctx context.Context) error {
 func (s *Store) checkCommitsEnd(db *gorm.DB) error {
 	var stalled int
 	err := db.Raw("SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info = 'COMMIT' AND time > ?",
-		math.Ceil(s.orders.timeout.Seconds())).Scan(&stalled).Error
+		math.Ceil(s.salePool.timeout.Seconds())).Scan(&stalled).Error
 	if stalled > 0 {
 		return errCommitStalled
 	}

@@ -31,7 +31,7 @@ func saveNewOrders(tx *gorm.DB, orders []sale.Order) error {
 	for _, order := range orders {
 		sold[order.VoucherID]++
 	}
-	for units, voucherIDs := range keysByValue(sold) {
+	for units, voucherIDs := range keysByValue(sold) { // one turn, unless the batch spans vouchers
 		decrement := tx.Exec(`
 			UPDATE `+vouchersByID+` SET stock = stock - ?, last_order_at = ?
 			WHERE id IN ? AND stock >= ?
@@ -43,6 +43,7 @@ func saveNewOrders(tx *gorm.DB, orders []sale.Order) error {
 	}
 
 	// The index uk_user_voucher fails this if any of the users already has an order.
+	// The status and version are the columns' defaults.
 	args := make([]any, 0, 7*len(orders))
 	for _, o := range orders {
 		args = append(args, o.ID, o.UserID, o.VoucherID, o.PriceCents, o.ExpiresAt, o.CreatedAt, o.UpdatedAt)

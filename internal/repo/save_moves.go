@@ -17,7 +17,7 @@ type transition struct {
 	version  int64 // the one that was read
 }
 
-// saveMoves writes each order's next version, and returns the units given up.
+// saveMoves writes each order's next version, and puts back the units that they gave up.
 func saveMoves(tx *gorm.DB, moves []sale.Move) error {
 	groups := map[transition][]sale.Order{}
 	for _, move := range moves {

@@ -19,9 +19,9 @@ const reportTimeout = 30 * time.Second
 
 // A Store is the database.
 type Store struct {
-	orders  pool   // short statements that a sale waits for
-	reports pool   // lists and audits, kept apart so that they cannot starve a sale
-	clock   string // SQL for the time now, in microseconds since 1970
+	salePool   pool   // short statements that a sale waits for
+	reportPool pool   // lists and audits, kept apart so that they cannot starve a sale
+	clock      string // SQL for the time now, in microseconds since 1970
 }
 
 // A pool is a set of connections and the time that one use of them may take.
@@ -52,7 +52,7 @@ func (p pool) run(ctx context.Context, operation string, fn func(db *gorm.DB) er
 
 // Now reads the database's clock.
 func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
-	err = s.orders.run(ctx, "read the clock", func(db *gorm.DB) (err error) {
+	err = s.salePool.run(ctx, "read the clock", func(db *gorm.DB) (err error) {
 		now, err = s.now(db)
 		return err
 	})
@@ -72,15 +72,15 @@ func fromClock(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
 
 // Ping reports whether the database answers, and is the writable primary.
 func (s *Store) Ping(ctx context.Context) error {
-	return translate("ping", s.orders.sql.PingContext(ctx))
+	return translate("ping", s.salePool.sql.PingContext(ctx))
 }
 
 // Pools returns the connection pools by name, for monitoring.
 func (s *Store) Pools() map[string]*sql.DB {
-	return map[string]*sql.DB{"orders": s.orders.sql, "reports": s.reports.sql}
+	return map[string]*sql.DB{"orders": s.salePool.sql, "reports": s.reportPool.sql}
 }
 
 // Close closes every connection.
 func (s *Store) Close() error {
-	return errors.Join(s.orders.sql.Close(), s.reports.sql.Close())
+	return errors.Join(s.salePool.sql.Close(), s.reportPool.sql.Close())
 }

@@ -11,7 +11,7 @@ import (
 
 // Vouchers returns those of the given vouchers that exist.
 func (s *Store) Vouchers(ctx context.Context, ids []int64) (vouchers []sale.Voucher, err error) {
-	err = s.orders.run(ctx, "read vouchers", func(db *gorm.DB) (err error) {
+	err = s.salePool.run(ctx, "read vouchers", func(db *gorm.DB) (err error) {
 		vouchers, err = findVouchers(s.vouchers(db).Where("id IN ?", ids))
 		return err
 	})

@@ -21,12 +21,12 @@ var retryPauses = []time.Duration{5 * time.Millisecond, 20 * time.Millisecond, 8
 // apply is the one that counts. After any error but [sale.ErrOutcomeUnknown],
 // nothing was written.
 func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) error {
-	ctx, cancel := context.WithTimeout(ctx, s.orders.timeout)
+	ctx, cancel := context.WithTimeout(ctx, s.salePool.timeout)
 	defer cancel()
 
 	return retry(ctx, func() error {
-		var saved *sale.Changes
-		err := translate("write", s.orders.gorm.WithContext(ctx).Transaction(func(tx *gorm.DB) error { // BEGIN
+		var committing *sale.Changes                                                                     // set once only the COMMIT is left
+		err := translate("write", s.salePool.gorm.WithContext(ctx).Transaction(func(tx *gorm.DB) error { // BEGIN
 			ledger, err := s.lock(tx, rows)
 			if err != nil {
 				return err
@@ -35,11 +35,11 @@ func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) 
 			if err := save(tx, ledger.Changes); err != nil {
 				return err // ROLLBACK
 			}
-			saved = &ledger.Changes
+			committing = &ledger.Changes
 			return nil // COMMIT
 		}))
-		if err != nil && saved != nil {
-			return s.resolveFailedCommit(ctx, rows, *saved, err)
+		if err != nil && committing != nil {
+			return s.resolveFailedCommit(ctx, rows, *committing, err)
 		}
 		return err
 	})

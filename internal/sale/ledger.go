@@ -61,7 +61,7 @@ func (l *Ledger) Place(buyer Buyer, orderID string) (Order, error) {
 		return Order{}, err
 	}
 	voucher := l.Vouchers[buyer.VoucherID]
-	voucher.Stock--
+	voucher.Stock-- // for the next buyer; what is saved is the list of new orders
 	voucher.LastOrderAt = new(l.Now)
 
 	order := Order{

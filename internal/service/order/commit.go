@@ -19,12 +19,20 @@ type step struct {
 	apply     func(*sale.Ledger) (sale.Order, error)
 }
 
+func (st step) mayReturnUnit() bool { return st.voucherID != 0 && len(st.orderIDs) > 0 }
+
 // A result is the order that a step left, or the reason for refusing it.
 type result = batch.Result[sale.Order]
 
-// committing is the work of a queue whose batches are transactions.
-func committing[Key comparable](s *Service, ifHeld repo.IfHeld) batch.Func[Key, step, sale.Order] {
-	return func(ctx context.Context, _ Key, steps []step) []result { return s.commit(ctx, steps, ifHeld) }
+// commitWaiting runs a batch of one voucher's queue.
+func (s *Service) commitWaiting(ctx context.Context, _ int64, steps []step) []result {
+	return s.commit(ctx, steps, repo.Wait)
+}
+
+// commitSkipping runs a batch that serves many rows, so that none can stop the rest.
+// A step whose row was skipped is told that it was not found.
+func (s *Service) commitSkipping(ctx context.Context, _ oneQueue, steps []step) []result {
+	return s.commit(ctx, steps, repo.Skip)
 }
 
 // commit runs steps in one transaction, in the order of their arrival.
@@ -45,8 +53,8 @@ func (s *Service) commit(ctx context.Context, steps []step, ifHeld repo.IfHeld) 
 	})
 
 	for _, st := range steps {
-		if st.voucherID != 0 && len(st.orderIDs) > 0 {
-			s.cache.Forget(st.voucherID) // a unit may be back, even after an error
+		if st.mayReturnUnit() {
+			s.cache.Forget(st.voucherID) // even after an error, whose outcome may be unknown
 		}
 	}
 	switch {

@@ -45,8 +45,8 @@ func (s *Service) enqueue(ctx context.Context, st step) (sale.Order, error) {
 }
 
 // isCrowdSpread reports whether so many vouchers are busy that a queue for each
-// would fill its transactions with two or three buyers. It then stays true until
-// the shared queue runs empty. Either queue is correct, so stale counts do no harm.
+// would fill its transactions with two or three buyers. It then stays true while the
+// shared queue is at work and has room. Either queue is correct, so stale counts do no harm.
 func (s *Service) isCrowdSpread(voucherID int64) bool {
 	if _, hasOwnQueue := s.perVoucher.Waiting(voucherID); hasOwnQueue || s.config.BatchMax == 1 {
 		return false

@@ -75,9 +75,9 @@ func New(store *repo.Store, cache VoucherCache, config Config) *Service {
 		return batch.Limits{MaxSize: size, MaxWaiting: waiting, MaxRunning: running, Timeout: config.Timeout}
 	}
 	s := &Service{store: store, cache: cache, config: config, filters: newFilterCache()}
-	s.perVoucher = batch.New(limits(config.BatchMax, maxRunningBatches), committing[int64](s, repo.Wait))
-	s.acrossVouchers = batch.New(limits(min(config.BatchMax, maxRowsLocked), 1), committing[oneQueue](s, repo.Skip))
-	s.payments = batch.New(limits(maxRowsLocked, 1), committing[oneQueue](s, repo.Skip))
+	s.perVoucher = batch.New(limits(config.BatchMax, maxRunningBatches), s.commitWaiting)
+	s.acrossVouchers = batch.New(limits(min(config.BatchMax, maxRowsLocked), 1), s.commitSkipping)
+	s.payments = batch.New(limits(maxRowsLocked, 1), s.commitSkipping)
 	s.heldOrders = batch.New(limits(maxRowsRead, maxRunningWaits), s.awaitOrderBatch)
 	s.reads = batch.New(limits(maxRowsRead, 1), s.getBatch)
 	s.refusals = batch.New(limits(maxRowsRead, maxRunningBatches), s.refusalBatch)

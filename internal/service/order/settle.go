@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/seckill/seckill/internal/batch"
 	"github.com/seckill/seckill/internal/repo"
@@ -19,7 +20,7 @@ func (s *Service) Pay(ctx context.Context, orderID, paymentRef string) (sale.Ord
 		return ledger.Pay(orderID, paymentRef)
 	}}
 	return s.untilOrderIsFree(ctx, orderID, func(ctx context.Context) (sale.Order, error) {
-		order, err := s.payments.Do(ctx, oneQueue{}, pay)
+		order, err := s.payments.Do(ctx, oneQueue{}, pay) // its batch runs in [Service.commit]
 		return order, fromQueue(err, sale.ErrOutcomeUnknown)
 	})
 }
@@ -53,16 +54,17 @@ func (s *Service) untilOrderIsFree(ctx context.Context, orderID string, change f
 			return order, err
 		}
 		if _, err := s.heldOrders.Do(ctx, orderID, struct{}{}); err != nil {
-			return sale.Order{}, fromQueue(err, sale.ErrUnavailable)
+			return sale.Order{}, fromQueue(err, sale.ErrUnavailable) // or the order is truly missing
 		}
 	}
 }
 
 func (s *Service) awaitOrderBatch(ctx context.Context, orderID string, callers []struct{}) []batch.Result[struct{}] {
-	return batch.Fail[struct{}](len(callers), s.AwaitOrder(ctx, orderID))
+	return slices.Repeat([]batch.Result[struct{}]{{Err: s.AwaitOrder(ctx, orderID)}}, len(callers))
 }
 
 // AwaitOrder returns when no transaction holds an order's row, or after a brief wait.
+// It skips nothing, so its [sale.ErrOrderNotFound] is final.
 func (s *Service) AwaitOrder(ctx context.Context, orderID string) error {
 	ledger, err := s.store.Read(ctx, repo.Rows{Orders: []string{orderID}, IfHeld: repo.WaitBriefly})
 	switch {

@@ -11,8 +11,8 @@ import (
 
 // Locks keeps instances from working for the same buyer at once.
 type Locks interface {
-	// Lock returns the context to work in, and the function that ends the hold.
-	Lock(ctx context.Context, userID string, voucherID int64) (held context.Context, unlock func(), err error)
+	// Lock returns ctx, with the lock's span if tracing is on, and the function that ends the hold.
+	Lock(ctx context.Context, userID string, voucherID int64) (traced context.Context, unlock func(), err error)
 }
 
 // Orders is the order service.
