@@ -100,7 +100,7 @@ func TestDataInTheFirstSchemaIsReadBackWhole(t *testing.T) {
 
 	order := func(n int, user string, status sale.Status, paymentRef *string, paidAt *time.Time) sale.Order {
 		return sale.Order{
-			ID: fmt.Sprint("0s3n1c9x00000000000", n), UserID: user, VoucherID: 1, Status: status, PriceCents: 990,
+			ID: fmt.Sprint("0s3n1c9x00000000000", n), UserID: user, VoucherID: 1, Status: status, Version: 1, PriceCents: 990,
 			PaymentRef: paymentRef, PaidAt: paidAt, ExpiresAt: new(at(10 + n)), CreatedAt: at(n), UpdatedAt: at(20 + n),
 		}
 	}
