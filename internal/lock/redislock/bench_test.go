@@ -17,7 +17,7 @@ import (
 )
 
 // BenchmarkUncontended takes and frees a new name each time, as the order path
-// does, beside redsync on its stock pool.
+// does, beside redsync on its stock pool, with and without go-redis's AutoPipeline.
 func BenchmarkUncontended(b *testing.B) {
 	server := startRedis(b)
 	backend, err := redislock.New(server.URL(), redislock.Options{TTL: 5 * time.Second})
@@ -27,7 +27,9 @@ func BenchmarkUncontended(b *testing.B) {
 		require.NoError(b, backend.Close())
 		require.NoError(b, client.Close())
 	})
-	locker, stock := lock.New(backend, lock.Options{}), redsync.New(goredis.NewPool(client))
+	autoPipeline, err := client.AutoPipeline()
+	require.NoError(b, err)
+	locker := lock.New(backend, lock.Options{})
 
 	b.Run("shared pipelines", crowd(func(ctx context.Context, name string) error {
 		held, err := locker.TryLock(ctx, name)
@@ -36,14 +38,20 @@ func BenchmarkUncontended(b *testing.B) {
 		}
 		return held.Unlock()
 	}))
-	b.Run("stock pool", crowd(func(ctx context.Context, name string) error {
+	b.Run("stock pool", crowd(onStockPool(client)))
+	b.Run("stock pool on AutoPipeline", crowd(onStockPool(autoPipeline)))
+}
+
+func onStockPool(client redis.UniversalClient) func(ctx context.Context, name string) error {
+	stock := redsync.New(goredis.NewPool(client))
+	return func(ctx context.Context, name string) error {
 		mutex := stock.NewMutex(name, redsync.WithTimeoutFactor(1))
 		if err := mutex.TryLockContext(ctx); err != nil {
 			return err
 		}
 		_, err := mutex.UnlockContext(ctx)
 		return err
-	}))
+	}
 }
 
 func crowd(lockAndUnlock func(ctx context.Context, name string) error) func(*testing.B) {
