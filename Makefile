@@ -49,8 +49,8 @@ test: ## Run the tests (PKGS to choose packages, RACE=1 for the race detector)
 	$(TEST) $(PKGS) $(ARGS)
 
 test-mariadb: export SECKILL_TEST_DB = mariadb
-test-mariadb: ## Run the store and race tests on MariaDB
-	$(TEST) ./internal/mysqlpool ./internal/repo ./internal/service/... ./internal/lock/mysqllock -skip 'TestConformance/.*/many_names' $(ARGS)
+test-mariadb: ## Run the migration, store and race tests on MariaDB
+	$(TEST) ./migrations ./internal/mysqlpool ./internal/repo ./internal/service/... ./internal/lock/mysqllock -skip 'TestConformance/.*/many_names' $(ARGS)
 	$(TEST) ./test/e2e -run '^TestRace' $(ARGS)
 
 # The linter's default cache is shared by every clone, and replays findings

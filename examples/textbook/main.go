@@ -120,7 +120,7 @@ func (s shop) handleBuy(c *gin.Context) {
 		c.JSON(http.StatusConflict, gin.H{"code": err.Error()})
 	default: // the commit may have happened; asking again is safe
 		log.Printf("order for %q: %v", userID, err)
-		c.JSON(http.StatusServiceUnavailable, gin.H{"code": "unavailable"})
+		c.JSON(http.StatusServiceUnavailable, gin.H{"code": "outcome_unknown"})
 	}
 }
 

@@ -58,14 +58,17 @@ func (s *Store) hasOrders(ctx context.Context, placed []sale.Order) (bool, error
 // and come back. Only an order that has gone no further than the move can tell.
 func (s *Store) hasMoves(ctx context.Context, moves []sale.Move) (bool, error) {
 	for _, move := range moves {
-		stored, err := s.Read(ctx, Rows{Orders: []string{move.After.ID}})
+		made := move.After
+		stored, err := s.Read(ctx, Rows{Orders: []OrderKey{{ID: made.ID}}})
 		if err != nil {
 			return false, err
 		}
-		if order := stored.Orders[move.After.ID]; order.Version <= move.After.Version {
-			return order.Version == move.After.Version && order.Status == move.After.Status &&
-				order.UpdatedAt.Equal(move.After.UpdatedAt), nil
+		// The first release raises no version, and a refund is all that it can add to ours.
+		order := stored.Orders[made.ID]
+		if order.Version > made.Version || made.Status == sale.Paid && order.Status == sale.Refunded {
+			continue
 		}
+		return order.Version == made.Version && order.Status == made.Status && order.UpdatedAt.Equal(made.UpdatedAt), nil
 	}
 	return false, errNoTrace
 }

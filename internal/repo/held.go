@@ -26,8 +26,8 @@ const (
 	briefWaitOnMariaDB = "/*M! WAIT 1 */"
 )
 
-// ErrHeld means that a row was still held after a brief wait.
-var ErrHeld = errors.New("another transaction holds the row")
+// ErrHeld means that a lock was still held after a brief wait. Nothing was written.
+var ErrHeld = errors.New("another transaction holds a lock that it needs")
 
 // forUpdate makes query lock its rows, and read the clock with each. The server
 // ends the wait: hanging up would not, and the session would keep its place in the pool.

@@ -3,7 +3,6 @@ package repo
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"gorm.io/gorm"
 
@@ -15,12 +14,18 @@ import (
 type Rows struct {
 	Vouchers   []int64
 	VoucherRef *string // in place of Vouchers: the one with this external reference
-	Orders     []string
+	Orders     []OrderKey
 	Buyers     []sale.Buyer // whose orders to look up
 
 	// IfHeld says what to do about a row that another transaction holds. Beside a
 	// voucher a held order is always skipped: the whole sale would wait with it.
 	IfHeld IfHeld
+}
+
+// An OrderKey names an order. With a voucher's ID, it is locked only if that voucher is.
+type OrderKey struct {
+	ID        string
+	VoucherID int64
 }
 
 // Read fills a ledger outside any transaction, so each lock ends with its
@@ -34,45 +39,45 @@ func (s *Store) Read(ctx context.Context, rows Rows) (ledger *sale.Ledger, err e
 }
 
 func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
-	vouchers, err := s.lockVouchers(db, rows)
-	if err != nil {
+	ledger := &sale.Ledger{Vouchers: map[int64]*sale.Voucher{}, Orders: map[string]sale.Order{}}
+	if err := s.lockVouchers(db, rows, ledger); err != nil {
 		return nil, fmt.Errorf("lock vouchers: %w", rows.IfHeld.explain(err))
 	}
-	orders, err := s.lockOrders(db, rows)
-	if err != nil {
+	if err := s.lockOrders(db, rows, ledger); err != nil {
 		return nil, fmt.Errorf("lock orders: %w", rows.IfHeld.explain(err))
 	}
 	// While the voucher's row is ours nobody else can be placing an order, so this
 	// check is exact even if a buyer's lock has failed.
-	owned, err := ordersOf(db, rows.Buyers)
-	if err != nil {
+	if err := findOwned(db, rows.Buyers, ledger); err != nil {
 		return nil, fmt.Errorf("look up the buyers' orders: %w", err)
 	}
 
-	ledger := &sale.Ledger{Vouchers: map[int64]*sale.Voucher{}, Orders: map[string]sale.Order{}, Owned: owned}
-	if ledger.Now, err = s.timeOfLastLock(db, vouchers, orders); err != nil {
-		return nil, fmt.Errorf("read the clock: %w", err)
+	if ledger.Now.IsZero() && rows.IfHeld != Skip { // no row told the time, and a new one will need it
+		var err error
+		if ledger.Now, err = s.now(db); err != nil {
+			return nil, fmt.Errorf("read the clock: %w", err)
+		}
 	}
-	for _, voucher := range vouchers {
+	for _, voucher := range ledger.Vouchers {
 		voucher.AsOf = ledger.Now
-		ledger.Vouchers[voucher.ID] = &voucher
-	}
-	for _, row := range orders {
-		ledger.Orders[row.ID] = row.Order
 	}
 	return ledger, nil
 }
 
-func (s *Store) lockVouchers(db *gorm.DB, rows Rows) ([]sale.Voucher, error) {
+func (s *Store) lockVouchers(db *gorm.DB, rows Rows, ledger *sale.Ledger) error {
 	switch {
 	case rows.VoucherRef != nil:
 		db = db.Table("voucher").Where("external_ref = ?", *rows.VoucherRef)
 	case len(rows.Vouchers) > 0:
 		db = db.Table(vouchersByID).Where("id IN ?", rows.Vouchers).Order("id")
 	default:
-		return nil, nil
+		return nil
 	}
-	return findVouchers(s.forUpdate(db, rows.IfHeld))
+	vouchers, err := findVouchers(s.forUpdate(db, rows.IfHeld))
+	for _, voucher := range vouchers {
+		ledger.Vouchers[voucher.ID], ledger.Now = &voucher, voucher.AsOf
+	}
+	return err
 }
 
 // findVouchers runs a query that selects [Store.rowAndClock].
@@ -90,31 +95,41 @@ func findVouchers(query *gorm.DB) ([]sale.Voucher, error) {
 	return vouchers, err
 }
 
-// An orderRow is an order with the clock as the same statement read it.
-type orderRow struct {
-	sale.Order
-	Clock int64
-}
-
-func (s *Store) lockOrders(db *gorm.DB, rows Rows) (orders []orderRow, err error) {
-	if len(rows.Orders) == 0 {
-		return nil, nil
+func (s *Store) lockOrders(db *gorm.DB, rows Rows, ledger *sale.Ledger) error {
+	var ids []string
+	for _, key := range rows.Orders {
+		// Otherwise two writes could each hold half of what the other needs.
+		if key.VoucherID == 0 || ledger.Vouchers[key.VoucherID] != nil {
+			ids = append(ids, key.ID)
+		}
 	}
-	if len(rows.Vouchers) > 0 {
+	if len(ids) == 0 {
+		return nil
+	}
+	if len(ledger.Vouchers) > 0 {
 		rows.IfHeld = Skip
 	}
-	err = s.forUpdate(db.Table(ordersByID).Where("id IN ?", rows.Orders).Order("id"), rows.IfHeld).Find(&orders).Error
-	return orders, err
+	var locked []struct {
+		sale.Order
+		Clock int64
+	}
+	err := s.forUpdate(db.Table(ordersByID).Where("id IN ?", ids).Order("id"), rows.IfHeld).Find(&locked).Error
+	for _, row := range locked {
+		ledger.Orders[row.ID], ledger.Now = row.Order, fromClock(row.Clock)
+	}
+	return err
 }
 
-func ordersOf(db *gorm.DB, buyers []sale.Buyer) (map[sale.Buyer]sale.Order, error) {
-	owned := make(map[sale.Buyer]sale.Order, len(buyers))
-	if len(buyers) == 0 {
-		return owned, nil
-	}
+func findOwned(db *gorm.DB, buyers []sale.Buyer, ledger *sale.Ledger) error {
+	ledger.Owned = make(map[sale.Buyer]sale.Order, len(buyers))
 	users := map[int64][]string{}
 	for _, buyer := range buyers {
-		users[buyer.VoucherID] = append(users[buyer.VoucherID], buyer.UserID)
+		if ledger.Vouchers[buyer.VoucherID] != nil {
+			users[buyer.VoucherID] = append(users[buyer.VoucherID], buyer.UserID)
+		}
+	}
+	if len(users) == 0 {
+		return nil
 	}
 	var args []any
 	for voucherID, userIDs := range users {
@@ -124,18 +139,7 @@ func ordersOf(db *gorm.DB, buyers []sale.Buyer) (map[sale.Buyer]sale.Order, erro
 	err := db.Raw("SELECT "+byUser+"* FROM "+ordersNotByVoucher+" WHERE "+
 		repeat("voucher_id = ? AND user_id IN ?", " OR ", len(users)), args...).Find(&orders).Error
 	for _, order := range orders {
-		owned[order.Buyer()] = order
+		ledger.Owned[order.Buyer()] = order
 	}
-	return owned, err
-}
-
-func (s *Store) timeOfLastLock(db *gorm.DB, vouchers []sale.Voucher, orders []orderRow) (time.Time, error) {
-	switch {
-	case len(orders) > 0:
-		return fromClock(orders[len(orders)-1].Clock), nil
-	case len(vouchers) > 0:
-		return vouchers[len(vouchers)-1].AsOf, nil
-	default:
-		return s.now(db)
-	}
+	return err
 }

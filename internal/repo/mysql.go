@@ -3,6 +3,7 @@ package repo
 import (
 	"errors"
 	"log/slog"
+	"math"
 	"time"
 
 	gormmysql "gorm.io/driver/mysql"
@@ -38,13 +39,16 @@ func OpenMySQL(config MySQLConfig) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, orders.sql.Close())
 	}
-	return &Store{salePool: orders, reportPool: reports, clock: mysqlClock}, nil
+	return &Store{salePool: orders, reportPool: reports, clock: mysqlClock, lockWaitSeconds: lockWaitSeconds(config.Timeout)}, nil
 }
+
+// lockWaitSeconds leaves time for a second attempt.
+func lockWaitSeconds(timeout time.Duration) int { return int(math.Ceil(timeout.Seconds() / 2)) }
 
 func openPool(config MySQLConfig, size int, timeout time.Duration, isolation string) (pool, error) {
 	conns, err := mysqlpool.Open(mysqlpool.Config{
-		DSN: config.DSN, Size: size, Isolation: isolation, Timeout: timeout, LockWait: timeout / 2,
-		Logger: config.Logger, LogLevel: slog.LevelWarn,
+		DSN: config.DSN, Size: size, Isolation: isolation, Timeout: timeout,
+		LockWait: time.Duration(lockWaitSeconds(timeout)) * time.Second, Logger: config.Logger, LogLevel: slog.LevelWarn,
 	})
 	if err != nil {
 		return pool{}, err

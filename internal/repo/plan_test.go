@@ -111,11 +111,11 @@ func TestPlansReadNoMoreThanTheyNeed(t *testing.T) {
 			rows := repo.Rows{Vouchers: []int64{large, small}}
 			for _, order := range due {
 				require.Greater(t, order.ID, after.ID)
-				rows.Orders = append(rows.Orders, order.ID)
+				rows.Orders = append(rows.Orders, repo.OrderKey{ID: order.ID, VoucherID: order.VoucherID})
 			}
 			err = store.Write(ctx, rows, func(ledger *sale.Ledger) {
-				for _, id := range rows.Orders {
-					ledger.Expire(id)
+				for _, key := range rows.Orders {
+					ledger.Expire(key.ID)
 				}
 				expired = len(ledger.Changes.Moved)
 			})

@@ -11,11 +11,11 @@ import (
 
 // save writes all that a transaction changed, in a few statements however many
 // rows there are. Units come back before others are taken, as they may be the same.
-func save(tx *gorm.DB, changes sale.Changes) error {
+func (s *Store) save(tx *gorm.DB, changes sale.Changes, ifHeld IfHeld) error {
 	if err := saveVouchers(tx, changes.Created, changes.Edited); err != nil {
 		return err
 	}
-	if err := saveMoves(tx, changes.Moved); err != nil {
+	if err := s.saveMoves(tx, changes.Moved, ifHeld); err != nil {
 		return err
 	}
 	return saveNewOrders(tx, changes.Placed)

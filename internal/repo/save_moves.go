@@ -2,6 +2,7 @@ package repo
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +19,35 @@ type transition struct {
 }
 
 // saveMoves writes each order's next version, and puts back the units that they gave up.
-func saveMoves(tx *gorm.DB, moves []sale.Move) error {
+func (s *Store) saveMoves(tx *gorm.DB, moves []sale.Move, ifHeld IfHeld) error {
+	if len(moves) == 0 {
+		return nil
+	}
+	if err := s.limitingGapWaits(tx, ifHeld, func() error { return updateOrders(tx, moves) }); err != nil {
+		return err
+	}
+	return returnUnits(tx, moves)
+}
+
+// limitingGapWaits fails update with [ErrHeld] after the shortest wait that MySQL
+// offers, unless the write was asked to wait. An order's new status goes into two
+// indexes, whose gaps another session can lock, and SKIP LOCKED does not cover those.
+func (s *Store) limitingGapWaits(tx *gorm.DB, ifHeld IfHeld, update func() error) error {
+	if ifHeld == Wait || s.lockWaitSeconds == 0 {
+		return update()
+	}
+	const setWait = "SET innodb_lock_wait_timeout = ?"
+	if err := tx.Exec(setWait, 1).Error; err != nil {
+		return fmt.Errorf("shorten the lock wait: %w", err)
+	}
+	err := update()
+	if hasNumber(err, timeouts) {
+		err = fmt.Errorf("update orders: %w", ErrHeld)
+	}
+	return errors.Join(err, tx.Exec(setWait, s.lockWaitSeconds).Error)
+}
+
+func updateOrders(tx *gorm.DB, moves []sale.Move) error {
 	groups := map[transition][]sale.Order{}
 	for _, move := range moves {
 		t := transition{from: move.Before.Status, to: move.After.Status, version: move.Before.Version}
@@ -27,14 +56,14 @@ func saveMoves(tx *gorm.DB, moves []sale.Move) error {
 	// One order may have moved twice.
 	byVersion := func(a, b transition) int { return cmp.Compare(a.version, b.version) }
 	for _, t := range slices.SortedFunc(maps.Keys(groups), byVersion) {
-		if err := updateOrders(tx, t, groups[t]); err != nil {
+		if err := updateGroup(tx, t, groups[t]); err != nil {
 			return fmt.Errorf("mark orders %s: %w", t.to, err)
 		}
 	}
-	return returnUnits(tx, moves)
+	return nil
 }
 
-func updateOrders(tx *gorm.DB, t transition, orders []sale.Order) error {
+func updateGroup(tx *gorm.DB, t transition, orders []sale.Order) error {
 	set, args := "status = ?, version = version + 1, updated_at = ?", []any{t.to, orders[0].UpdatedAt}
 	if t.to == sale.Paid {
 		set += ", paid_at = ?, payment_ref = CASE id " + repeat("WHEN ? THEN ?", " ", len(orders)) + " END"

@@ -22,6 +22,8 @@ type Store struct {
 	salePool   pool   // short statements that a sale waits for
 	reportPool pool   // lists and audits, kept apart so that they cannot starve a sale
 	clock      string // SQL for the time now, in microseconds since 1970
+
+	lockWaitSeconds int // of salePool's sessions; zero if the engine has no row locks
 }
 
 // A pool is a set of connections and the time that one use of them may take.

@@ -32,7 +32,7 @@ func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) 
 				return err
 			}
 			apply(ledger)
-			if err := save(tx, ledger.Changes); err != nil {
+			if err := s.save(tx, ledger.Changes, rows.IfHeld); err != nil {
 				return err // ROLLBACK
 			}
 			committing = &ledger.Changes

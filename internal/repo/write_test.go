@@ -25,6 +25,13 @@ func placeOrders(t *testing.T, store *repo.Store, voucherID int64, users ...stri
 	}))
 }
 
+func keys(ids ...string) (keys []repo.OrderKey) {
+	for _, id := range ids {
+		keys = append(keys, repo.OrderKey{ID: id})
+	}
+	return keys
+}
+
 func succeeds(t *testing.T) func(sale.Order, error) {
 	return func(_ sale.Order, err error) { require.NoError(t, err) }
 }
@@ -34,7 +41,7 @@ func TestWhatALedgerShowsIsWhatIsStored(t *testing.T) {
 		one, two := repotest.OpenSale(t, store, 4), repotest.OpenSale(t, store, 2)
 		placeOrders(t, store, one, "a", "b", "c", "d")
 		placeOrders(t, store, two, "e", "f")
-		rows := repo.Rows{Vouchers: []int64{one, two}, Orders: []string{"a", "b", "c", "d", "e", "f"}}
+		rows := repo.Rows{Vouchers: []int64{one, two}, Orders: keys("a", "b", "c", "d", "e", "f")}
 
 		var written *sale.Ledger
 		require.NoError(t, store.Write(t.Context(), rows, func(ledger *sale.Ledger) {
@@ -86,7 +93,7 @@ func TestARepeatedRequestRecordsNoChange(t *testing.T) {
 			{"cancel", func(l *sale.Ledger) (any, error) { return l.Cancel("cancelled") }},
 		} {
 			for _, isRepeat := range []bool{false, true} {
-				rows := repo.Rows{Vouchers: []int64{1, 2}, Orders: []string{"paid", "cancelled"}}
+				rows := repo.Rows{Vouchers: []int64{1, 2}, Orders: keys("paid", "cancelled")}
 				require.NoError(t, store.Write(t.Context(), rows, func(ledger *sale.Ledger) {
 					_, err := request.apply(ledger)
 					require.NoError(t, err, request.name)
@@ -152,7 +159,7 @@ func TestAFailedCommitIsJudgedByVersionAndNeverAppliedTwice(t *testing.T) {
 			id := repotest.OpenSale(t, s.store, 1)
 			placeOrders(t, s.store, id, "a")
 
-			rows := repo.Rows{Vouchers: []int64{id}, Orders: []string{"a"}}
+			rows := repo.Rows{Vouchers: []int64{id}, Orders: keys("a")}
 			calls, err := s.write(t, rows, c.fate, c.meanwhile, func(ledger *sale.Ledger) { succeeds(t)(ledger.Cancel("a")) })
 
 			require.ErrorIs(t, err, c.err)
@@ -179,4 +186,50 @@ func TestAnEditWhoseCommitFailedNeverOverwritesALaterOne(t *testing.T) {
 	stored, err := s.store.Vouchers(t.Context(), []int64{id})
 	require.NoError(t, err)
 	assert.Equal(t, "later", stored[0].Title)
+}
+
+func TestAFailedCommitOfPaymentsIsJudgedRightBesideTheFirstRelease(t *testing.T) {
+	s := newCutShop(t)
+	placeOrders(t, s.store, repotest.OpenSale(t, s.store, 2), "a", "b")
+
+	const refundsWithNoVersion = "UPDATE voucher_order SET status = 'refunded' WHERE id = 'a'"
+	calls, err := s.write(t, repo.Rows{Orders: keys("a", "b")}, faultnet.CutReply, refundsWithNoVersion, func(ledger *sale.Ledger) {
+		succeeds(t)(ledger.Pay("a", "ref"))
+		succeeds(t)(ledger.Pay("b", "ref"))
+	})
+
+	require.NoError(t, err)
+	assert.Equal(t, 1, calls, "it was found to have committed")
+}
+
+func TestTheOrdersOfASkippedVoucherAreLeftToItsHolder(t *testing.T) {
+	dsn := repotest.Schema(t)
+	store := repotest.MySQL(t, dsn)
+	held, free := repotest.OpenSale(t, store, 1), repotest.OpenSale(t, store, 1)
+	placeOrders(t, store, held, "a")
+	placeOrders(t, store, free, "b")
+	repotest.Hold(t, repotest.Operator(t, dsn), "voucher", held)
+
+	ledger, err := store.Read(t.Context(), repo.Rows{
+		Vouchers: []int64{held, free}, IfHeld: repo.Skip,
+		Orders: []repo.OrderKey{{ID: "a", VoucherID: held}, {ID: "b", VoucherID: free}},
+	})
+	require.NoError(t, err)
+	assert.Contains(t, ledger.Orders, "b")
+	assert.NotContains(t, ledger.Orders, "a")
+}
+
+func TestAShortenedLockWaitEndsWithItsTransaction(t *testing.T) {
+	store := repotest.MySQL(t, repotest.Schema(t))
+	placeOrders(t, store, repotest.OpenSale(t, store, 1), "a")
+	pool := store.Pools()["orders"]
+	pool.SetMaxOpenConns(1)
+
+	require.NoError(t, store.Write(t.Context(), repo.Rows{Orders: keys("a"), IfHeld: repo.Skip}, func(ledger *sale.Ledger) {
+		succeeds(t)(ledger.Pay("a", "ref"))
+	}))
+
+	var seconds float64
+	require.NoError(t, pool.QueryRow("SELECT @@innodb_lock_wait_timeout").Scan(&seconds))
+	assert.InDelta(t, repotest.Timeout.Seconds()/2, seconds, 0)
 }

@@ -104,7 +104,7 @@ func (j Job) takeTurn(stop context.Context) error {
 	if sweep.heldOrder == "" || stop.Err() != nil {
 		return nil
 	}
-	// The pause before the next turn is spent here, where it keeps nobody waiting.
+	// Every other order has had its turn, so the pause before the next is spent on this row.
 	return j.Orders.AwaitOrder(ctx, sweep.heldOrder)
 }
 

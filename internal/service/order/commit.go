@@ -19,6 +19,13 @@ type step struct {
 	apply     func(*sale.Ledger) (sale.Order, error)
 }
 
+func (st step) run(ledger *sale.Ledger) (sale.Order, error) {
+	if st.voucherID != 0 && ledger.Vouchers[st.voucherID] == nil {
+		return sale.Order{}, sale.ErrVoucherNotFound
+	}
+	return st.apply(ledger)
+}
+
 func (st step) mayReturnUnit() bool { return st.voucherID != 0 && len(st.orderIDs) > 0 }
 
 // A result is the order that a step left, or the reason for refusing it.
@@ -47,7 +54,7 @@ func (s *Service) commit(ctx context.Context, steps []step, ifHeld repo.IfHeld) 
 	var lockedAt time.Time
 	err := s.store.Write(ctx, rows, func(ledger *sale.Ledger) {
 		for i, st := range steps {
-			results[i].Value, results[i].Err = st.apply(ledger)
+			results[i].Value, results[i].Err = st.run(ledger)
 		}
 		vouchers, lockedAt = ledger.Vouchers, time.Now()
 	})
@@ -81,7 +88,9 @@ func rowsOf(steps []step, ifHeld repo.IfHeld) repo.Rows {
 		if st.userID != "" {
 			rows.Buyers = append(rows.Buyers, sale.Buyer{UserID: st.userID, VoucherID: st.voucherID})
 		}
-		rows.Orders = append(rows.Orders, st.orderIDs...)
+		for _, id := range st.orderIDs {
+			rows.Orders = append(rows.Orders, repo.OrderKey{ID: id, VoucherID: st.voucherID})
+		}
 	}
 	slices.Sort(rows.Vouchers)
 	rows.Vouchers = slices.Compact(rows.Vouchers)

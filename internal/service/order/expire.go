@@ -33,7 +33,7 @@ func (s *Service) Expire(ctx context.Context, due []sale.DueOrder) (sale.ExpiryR
 	waits.SetLimit(maxRunningWaits)
 	began := time.Now()
 	for _, voucher := range slices.Backward(vouchers) {
-		if errors.Is(voucher.err, sale.ErrVoucherNotFound) {
+		if errors.Is(voucher.err, sale.ErrVoucherNotFound) || errors.Is(voucher.err, repo.ErrHeld) {
 			waits.Go(func() error {
 				if voucher.err = repo.ErrHeld; time.Since(began) < maxWaitForTurn {
 					s.expireTogether(ctx, []*dueVoucher{voucher}, repo.WaitBriefly)
@@ -81,9 +81,6 @@ func (s *Service) expireTogether(ctx context.Context, vouchers []*dueVoucher, if
 }
 
 func (v *dueVoucher) expire(ledger *sale.Ledger) (sale.Order, error) {
-	if ledger.Vouchers[v.id] == nil {
-		return sale.Order{}, sale.ErrVoucherNotFound
-	}
 	v.expired, v.heldOrder = 0, ""
 	for _, id := range v.orderIDs {
 		if _, locked := ledger.Orders[id]; !locked {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -35,8 +36,11 @@ func purchase(buyer sale.Buyer, orderID string) step {
 // Each queue hands its batches to [Service.commit].
 func (s *Service) enqueue(ctx context.Context, st step) (sale.Order, error) {
 	for skips := 0; skips < maxSkips && s.isCrowdSpread(st.voucherID); skips++ {
-		// This queue skips the vouchers that others hold, and they then look missing.
-		if order, err := s.acrossVouchers.Do(ctx, oneQueue{}, st); !errors.Is(err, sale.ErrVoucherNotFound) {
+		order, err := s.acrossVouchers.Do(ctx, oneQueue{}, st)
+		if errors.Is(err, repo.ErrHeld) {
+			break
+		}
+		if !errors.Is(err, sale.ErrVoucherNotFound) { // a voucher that was skipped looks missing
 			return order, fromQueue(err, sale.ErrOutcomeUnknown)
 		}
 	}

@@ -21,7 +21,7 @@ const (
 	// maxQueuedBatches shortens the queue for small batches. It is as slow as the
 	// number of commits in it, whatever their size.
 	maxQueuedBatches = 512
-	// maxRowsLocked bounds a transaction that serves many vouchers, or many payments.
+	// maxRowsLocked bounds a batch of payments, or of buyers of many vouchers.
 	maxRowsLocked = 500
 	// maxRowsRead bounds the users or orders named in one shared read.
 	maxRowsRead = 1000
@@ -60,7 +60,7 @@ type Service struct {
 	perVoucher     *batch.Group[int64, step, sale.Order]
 	acrossVouchers *batch.Group[oneQueue, step, sale.Order]
 	payments       *batch.Group[oneQueue, step, sale.Order]
-	heldOrders     *batch.Group[string, struct{}, struct{}]
+	orderWaits     chan struct{} // holds a value for each wait for an order's row
 
 	reads        *batch.Group[oneQueue, string, sale.Order]
 	refusals     *batch.Group[int64, string, struct{}]
@@ -78,7 +78,7 @@ func New(store *repo.Store, cache VoucherCache, config Config) *Service {
 	s.perVoucher = batch.New(limits(config.BatchMax, maxRunningBatches), s.commitWaiting)
 	s.acrossVouchers = batch.New(limits(min(config.BatchMax, maxRowsLocked), 1), s.commitSkipping)
 	s.payments = batch.New(limits(maxRowsLocked, 1), s.commitSkipping)
-	s.heldOrders = batch.New(limits(maxRowsRead, maxRunningWaits), s.awaitOrderBatch)
+	s.orderWaits = make(chan struct{}, maxOrderWaits)
 	s.reads = batch.New(limits(maxRowsRead, 1), s.getBatch)
 	s.refusals = batch.New(limits(maxRowsRead, maxRunningBatches), s.refusalBatch)
 	s.heldRefusals = batch.New(limits(maxRowsRead, maxRunningWaits), s.heldRefusalBatch)
@@ -90,7 +90,6 @@ func (s *Service) Close() {
 	s.acrossVouchers.Close()
 	s.perVoucher.Close()
 	s.payments.Close()
-	s.heldOrders.Close()
 	s.reads.Close()
 	s.refusals.Close()
 	s.heldRefusals.Close()

@@ -1,11 +1,13 @@
 package order
 
 import (
+	"database/sql"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/repo/repotest"
 	"github.com/seckill/seckill/internal/sale"
 )
@@ -92,4 +94,57 @@ func TestExpiryLooksAtTheOrderAgainOnceItHasTheRow(t *testing.T) {
 	require.NoError(t, err)
 	assert.Zero(t, report)
 	requireSound(t, store, id, 0, 3)
+}
+
+func TestStuckOrdersDelayNoOrderThatIsHeldForAMomentOrUnknown(t *testing.T) {
+	dsn := repotest.Schema(t)
+	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
+	orders, _ := newServices(t, store)
+	order, err := orders.Place(t.Context(), "ann", repotest.OpenSale(t, store, 1))
+	require.NoError(t, err)
+	for range maxOrderWaits {
+		orders.orderWaits <- struct{}{} // as stuck orders would, but for good
+	}
+
+	_, err = orders.Pay(t.Context(), "unknown", "ref")
+	require.ErrorIs(t, err, sale.ErrOrderNotFound)
+	repotest.Hold(t, operator, "voucher_order", order.ID)
+	require.NoError(t, orders.AwaitOrder(t.Context(), order.ID), "so its change is tried again")
+}
+
+// A session at MySQL's default isolation locks the gaps beside what it selects.
+func TestALockedGapInAnIndexStopsOnlyTheChangesThatFallIntoIt(t *testing.T) {
+	dsn, ctx := repotest.Schema(t), t.Context()
+	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
+	orders, _ := newServices(t, store)
+	var placed [5]sale.Order // one for each voucher
+	for i := range placed {
+		var err error
+		placed[i], err = orders.Place(ctx, "ann", repotest.OpenSale(t, store, 1))
+		require.NoError(t, err)
+	}
+	blocked, selected, pays, expires := placed[0], placed[1], placed[3], placed[4]
+	holder, err := operator.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	require.NoError(t, err)
+	_, err = operator.Exec("UPDATE voucher_order SET expires_at = created_at WHERE id IN (?, ?)", blocked.ID, expires.ID)
+	require.NoError(t, err)
+	require.NoError(t, holder.QueryRow(
+		"SELECT COUNT(*) FROM voucher_order FORCE INDEX (idx_voucher_status) WHERE voucher_id = ? FOR UPDATE", selected.VoucherID).Scan(new(int)))
+
+	expired, err := orders.expireDue(ctx)
+	require.ErrorIs(t, err, repo.ErrHeld)
+	assert.EqualValues(t, 1, expired)
+	requireSound(t, store, expires.VoucherID, 1, 1)
+
+	waited := make(chan error, 1)
+	go func() {
+		_, err := orders.Pay(ctx, blocked.ID, "ref")
+		waited <- err
+	}()
+	repotest.AwaitStatements(t, operator, "UPDATE voucher_order%", 1)
+	_, err = orders.Pay(ctx, pays.ID, "ref")
+	require.NoError(t, err)
+	assert.Empty(t, waited)
+	require.NoError(t, holder.Commit())
+	require.NoError(t, <-waited)
 }
