@@ -17,7 +17,7 @@ type serviceSettings struct {
 	LockTTL      time.Duration `env:"SECKILL_LOCK_TTL" default:"5s" help:"A lock's lease, renewed every third of it."`
 	LockWait     time.Duration `env:"SECKILL_LOCK_WAIT" default:"1s" help:"How long a user's second request waits for the first."`
 	LockMaxHold  time.Duration `env:"SECKILL_LOCK_MAX_HOLD" default:"30s" help:"When renewal of a lock stops."`
-	OnLockOutage string        `env:"SECKILL_ON_LOCK_OUTAGE" default:"refuse" help:"refuse, or proceed on the unique index alone."`
+	OnLockOutage string        `env:"SECKILL_ON_LOCK_OUTAGE" default:"refuse" help:"refuse, or proceed on MySQL's guards alone."`
 
 	OrderTimeout   time.Duration `env:"SECKILL_ORDER_TIMEOUT" default:"5s" help:"Deadline of one order."`
 	BatchMax       int           `env:"SECKILL_BATCH_MAX" default:"500" help:"Most orders in one transaction; 1 is the textbook flow."`

@@ -65,7 +65,7 @@ groups:
         expr: increase(seckill_lock_bypasses_total[1m]) > 0
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.instance }} cannot reach its lock server, and is selling on the unique index alone."
+          summary: "{{ $labels.instance }} cannot reach its lock server, and is selling on MySQL's guards alone."
 
       - alert: SeckillWeakDurability
         expr: max by (setting) (seckill_mysql_weak_setting) > 0

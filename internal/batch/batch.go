@@ -11,11 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -62,7 +60,6 @@ type Group[K comparable, In, Out any] struct {
 	run     Func[K, In, Out]
 	workers sync.WaitGroup
 	turns   chan struct{} // holds a value for each running batch
-	crowded atomic.Bool   // the last batch, of any key, had more than one item
 
 	mu     sync.Mutex
 	queues map[K][]*call[In, Out] // a key is present exactly while it has a worker
@@ -182,9 +179,6 @@ func (g *Group[K, In, Out]) claim(key K) []*call[In, Out] {
 func (g *Group[K, In, Out]) work(key K) {
 	for more := true; more; {
 		g.turns <- struct{}{}
-		if g.crowded.Load() {
-			runtime.Gosched() // callers that are ready to run are often about to join
-		}
 		more = g.runNext(key)
 		<-g.turns
 	}
@@ -195,7 +189,6 @@ func (g *Group[K, In, Out]) runNext(key K) (ran bool) {
 	if calls == nil {
 		return false
 	}
-	g.crowded.Store(len(calls) > 1)
 	items := make([]In, len(calls))
 	for i, c := range calls {
 		items[i] = c.item

@@ -102,6 +102,7 @@ func open(deployments []deployment, opts Options) (*Backend, error) {
 		redsync.WithGenValueFunc(func() (string, error) { return rand.Text(), nil }),
 		// A majority's answer is enough, so that a slow node slows nobody.
 		redsync.WithFailFast(true),
+		redsync.WithTimeoutFactor(0), // [orderedPool] goes by the caller's deadline instead
 	}}
 	for _, d := range deployments {
 		b.nodes = append(b.nodes, newNode(d, opts))

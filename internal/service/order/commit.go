@@ -53,6 +53,7 @@ func (s *Service) commit(ctx context.Context, steps []step, ifHeld repo.IfHeld) 
 	var vouchers map[int64]*sale.Voucher
 	var lockedAt time.Time
 	err := s.store.Write(ctx, rows, func(ledger *sale.Ledger) {
+		ledger.Changes.Placed = make([]sale.Order, 0, len(rows.Buyers))
 		for i, st := range steps {
 			results[i].Value, results[i].Err = st.run(ledger)
 		}
@@ -80,7 +81,7 @@ func (s *Service) commit(ctx context.Context, steps []step, ifHeld repo.IfHeld) 
 }
 
 func rowsOf(steps []step, ifHeld repo.IfHeld) repo.Rows {
-	rows := repo.Rows{IfHeld: ifHeld}
+	rows := repo.Rows{IfHeld: ifHeld, Vouchers: make([]int64, 0, len(steps)), Buyers: make([]sale.Buyer, 0, len(steps))}
 	for _, st := range steps {
 		if st.voucherID != 0 {
 			rows.Vouchers = append(rows.Vouchers, st.voucherID)

@@ -39,7 +39,7 @@ func (o *optionalLocks) Lock(ctx context.Context, userID string, voucherID int64
 	switch {
 	case errors.Is(err, lock.ErrUnavailable):
 		if o.nextProbe.Swap(new(time.Now().Add(probeInterval))) == nil {
-			o.logger.Error("lock unavailable; selling on the unique index alone", "error", err)
+			o.logger.Error("lock unavailable; selling on MySQL's guards alone", "error", err)
 		}
 		return o.bypass(ctx)
 	case err == nil && probe != nil:
