@@ -11,9 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -56,10 +58,11 @@ func Fail[Out any](n int, err error) []Result[Out] {
 
 // A Group queues items by key and runs them in batches.
 type Group[K comparable, In, Out any] struct {
-	limits  Limits
-	run     Func[K, In, Out]
-	workers sync.WaitGroup
-	turns   chan struct{} // holds a value for each running batch
+	limits        Limits
+	run           Func[K, In, Out]
+	workers       sync.WaitGroup
+	turns         chan struct{} // holds a value for each running batch
+	lastWasShared atomic.Bool   // the last batch, of any key, had more than one item
 
 	mu     sync.Mutex
 	queues map[K][]*call[In, Out] // a key is present exactly while it has a worker
@@ -179,6 +182,9 @@ func (g *Group[K, In, Out]) claim(key K) []*call[In, Out] {
 func (g *Group[K, In, Out]) work(key K) {
 	for more := true; more; {
 		g.turns <- struct{}{}
+		if g.lastWasShared.Load() {
+			runtime.Gosched() // callers that are ready to run are often about to join
+		}
 		more = g.runNext(key)
 		<-g.turns
 	}
@@ -189,6 +195,7 @@ func (g *Group[K, In, Out]) runNext(key K) (ran bool) {
 	if calls == nil {
 		return false
 	}
+	g.lastWasShared.Store(len(calls) > 1)
 	items := make([]In, len(calls))
 	for i, c := range calls {
 		items[i] = c.item

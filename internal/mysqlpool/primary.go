@@ -10,6 +10,17 @@ import (
 // ErrNotPrimary means that the server takes no writes, so its rows may be stale.
 var ErrNotPrimary = errors.New("the server is not the writable primary: read_only or innodb_read_only is on")
 
+// IsPrimary is an SQL condition that asks what [checkPrimary] does.
+const IsPrimary = "CONCAT(@@global.read_only) IN ('0', 'OFF') AND CONCAT(@@global.innodb_read_only) IN ('0', 'OFF')"
+
+type selfCheckingKey struct{}
+
+// SelfChecking marks the context of a transaction whose first statement tests
+// [IsPrimary]. The pool then spares it the round trip in which it would ask.
+func SelfChecking(ctx context.Context) context.Context {
+	return context.WithValue(ctx, selfCheckingKey{}, true)
+}
+
 // checkPrimary asks, since only a write would find out by itself, and even that
 // not under an account that read_only does not bind.
 //

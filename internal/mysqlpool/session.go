@@ -39,7 +39,7 @@ func (s *session) ResetSession(ctx context.Context) error {
 	if err := s.driverConn.ResetSession(ctx); err != nil {
 		return err
 	}
-	if time.Since(s.checkedAt) >= s.trustFor {
+	if time.Since(s.checkedAt) >= s.trustFor && ctx.Value(selfCheckingKey{}) == nil {
 		s.checkedAt = time.Time{}
 	}
 	return s.checkIfDue(ctx)
@@ -74,7 +74,14 @@ func (s *session) QueryContext(ctx context.Context, query string, args []driver.
 // BeginTx returns a transaction that keeps its deadline to the end. The driver's
 // own would wait for the reply to COMMIT or ROLLBACK whatever its context says.
 func (s *session) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	if _, err := onPrimary(ctx, s, func() (driver.Tx, error) { return s.driverConn.BeginTx(ctx, options) }); err != nil {
+	// BEGIN may be the first word to a server that has vanished. Like a check, it
+	// is then given up soon, for another connection.
+	quick, cancel := context.WithTimeout(ctx, quickStepTimeout)
+	defer cancel()
+	if _, err := onPrimary(quick, s, func() (driver.Tx, error) { return s.driverConn.BeginTx(quick, options) }); err != nil {
+		if s.away {
+			return nil, fmt.Errorf("%w: %w", driver.ErrBadConn, err)
+		}
 		return nil, err
 	}
 	return boundedTx{ctx: ctx, conn: s.driverConn}, nil

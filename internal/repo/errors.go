@@ -15,6 +15,8 @@ import (
 // locks should make that impossible; the conditions are the second check.
 var errOvertaken = fmt.Errorf("%w: a row changed under the transaction", sale.ErrUnavailable)
 
+var errDemoted = fmt.Errorf("%w: %w", sale.ErrUnavailable, mysqlpool.ErrNotPrimary)
+
 // conflicts are the errors of a statement that met another, or was made to give way.
 var conflicts = []uint16{
 	1062,             // duplicate key: the next attempt sees the row that won

@@ -32,6 +32,7 @@ var ErrHeld = errors.New("another transaction holds a lock that it needs")
 // forUpdate makes query lock its rows, and read the clock with each. The server
 // ends the wait: hanging up would not, and the session would keep its place in the pool.
 func (s *Store) forUpdate(query *gorm.DB, ifHeld IfHeld) *gorm.DB {
+	columns := "*, " + s.primaryClock + " AS clock"
 	deadline, _ := query.Statement.Context.Deadline() // every use of a pool has one
 	limit, locking := time.Until(deadline), clause.Locking{Strength: clause.LockingStrengthUpdate}
 	switch ifHeld {
@@ -41,10 +42,10 @@ func (s *Store) forUpdate(query *gorm.DB, ifHeld IfHeld) *gorm.DB {
 	case Skip:
 		locking.Options = clause.LockingOptionsSkipLocked
 	case ReadPast:
-		return query.Select(s.rowAndClock())
+		return query.Select(columns)
 	}
 	hint := fmt.Sprintf("/*+ MAX_EXECUTION_TIME(%d) */ ", max(limit.Milliseconds(), 0)+1)
-	return query.Select(hint + s.rowAndClock()).Clauses(locking)
+	return query.Select(hint + columns).Clauses(locking)
 }
 
 // explain tells the end of a brief wait from an outage, which would be retried.

@@ -54,9 +54,12 @@ func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
 
 	if ledger.Now.IsZero() && rows.IfHeld != Skip { // no row told the time, and a new one will need it
 		var err error
-		if ledger.Now, err = s.now(db); err != nil {
+		if ledger.Now, err = readClock(db, s.primaryClock); err != nil {
 			return nil, fmt.Errorf("read the clock: %w", err)
 		}
+	}
+	if ledger.Now.Equal(fromClock(0)) {
+		return nil, errDemoted
 	}
 	for _, voucher := range ledger.Vouchers {
 		voucher.AsOf = ledger.Now
@@ -80,7 +83,7 @@ func (s *Store) lockVouchers(db *gorm.DB, rows Rows, ledger *sale.Ledger) error 
 	return err
 }
 
-// findVouchers runs a query that selects [Store.rowAndClock].
+// findVouchers runs a query that selects the clock with each row.
 func findVouchers(query *gorm.DB) ([]sale.Voucher, error) {
 	var rows []struct {
 		sale.Voucher

@@ -39,7 +39,10 @@ func OpenMySQL(config MySQLConfig) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, orders.sql.Close())
 	}
-	return &Store{salePool: orders, reportPool: reports, clock: mysqlClock, lockWaitSeconds: lockWaitSeconds(config.Timeout)}, nil
+	return &Store{
+		salePool: orders, reportPool: reports, lockWaitSeconds: lockWaitSeconds(config.Timeout),
+		clock: mysqlClock, primaryClock: "IF(" + mysqlpool.IsPrimary + ", " + mysqlClock + ", 0)",
+	}, nil
 }
 
 // lockWaitSeconds leaves time for a second attempt.

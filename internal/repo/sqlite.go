@@ -32,5 +32,5 @@ func OpenSQLite(path string, timeout time.Duration) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{salePool: only, reportPool: only, clock: sqliteClock}, nil
+	return &Store{salePool: only, reportPool: only, clock: sqliteClock, primaryClock: sqliteClock}, nil
 }

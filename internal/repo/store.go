@@ -19,9 +19,10 @@ const reportTimeout = 30 * time.Second
 
 // A Store is the database.
 type Store struct {
-	salePool   pool   // short statements that a sale waits for
-	reportPool pool   // lists and audits, kept apart so that they cannot starve a sale
-	clock      string // SQL for the time now, in microseconds since 1970
+	salePool     pool   // short statements that a sale waits for
+	reportPool   pool   // lists and audits, kept apart so that they cannot starve a sale
+	clock        string // SQL for the time now, in microseconds since 1970
+	primaryClock string // the same, but zero on a server that is not the primary
 
 	lockWaitSeconds int // of salePool's sessions; zero if the engine has no row locks
 }
@@ -55,20 +56,17 @@ func (p pool) run(ctx context.Context, operation string, fn func(db *gorm.DB) er
 // Now reads the database's clock.
 func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
 	err = s.salePool.run(ctx, "read the clock", func(db *gorm.DB) (err error) {
-		now, err = s.now(db)
+		now, err = readClock(db, s.clock)
 		return err
 	})
 	return now, err
 }
 
-func (s *Store) now(db *gorm.DB) (time.Time, error) {
+func readClock(db *gorm.DB, clock string) (time.Time, error) {
 	var micros int64
-	err := db.Raw("SELECT " + s.clock).Scan(&micros).Error
+	err := db.Raw("SELECT " + clock).Scan(&micros).Error
 	return fromClock(micros), err
 }
-
-// rowAndClock is a list of columns that also tells when each row was read.
-func (s *Store) rowAndClock() string { return "*, " + s.clock + " AS clock" }
 
 func fromClock(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
 

@@ -19,7 +19,9 @@ func (s *Store) Vouchers(ctx context.Context, ids []int64) (vouchers []sale.Vouc
 }
 
 // vouchers begins a query for [findVouchers] that takes no lock.
-func (s *Store) vouchers(db *gorm.DB) *gorm.DB { return db.Table("voucher").Select(s.rowAndClock()) }
+func (s *Store) vouchers(db *gorm.DB) *gorm.DB {
+	return db.Table("voucher").Select("*, " + s.clock + " AS clock")
+}
 
 func saveVouchers(tx *gorm.DB, created *sale.Voucher, edited []sale.Revision) error {
 	if created != nil {

@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/seckill/seckill/internal/mysqlpool"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -24,9 +25,15 @@ func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) 
 	ctx, cancel := context.WithTimeout(ctx, s.salePool.timeout)
 	defer cancel()
 
+	// The first attempt learns from lock whether its server is still the primary.
+	// A later one lets the pool ask, and leave a server that is not.
+	attemptCtx := mysqlpool.SelfChecking(ctx)
 	return retry(ctx, func() error {
-		var committing *sale.Changes                                                                     // set once only the COMMIT is left
-		err := translate("write", s.salePool.gorm.WithContext(ctx).Transaction(func(tx *gorm.DB) error { // BEGIN
+		db := s.salePool.gorm.WithContext(attemptCtx)
+		attemptCtx = ctx
+
+		var committing *sale.Changes                                       // set once only the COMMIT is left
+		err := translate("write", db.Transaction(func(tx *gorm.DB) error { // BEGIN
 			ledger, err := s.lock(tx, rows)
 			if err != nil {
 				return err

@@ -14,6 +14,7 @@ import (
 	"github.com/seckill/seckill/internal/sale"
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
+	"github.com/seckill/seckill/migrations"
 )
 
 // placeOrders sells a unit to each user, and names each order after its user.
@@ -232,4 +233,34 @@ func TestAShortenedLockWaitEndsWithItsTransaction(t *testing.T) {
 	var seconds float64
 	require.NoError(t, pool.QueryRow("SELECT @@innodb_lock_wait_timeout").Scan(&seconds))
 	assert.InDelta(t, repotest.Timeout.Seconds()/2, seconds, 0)
+}
+
+// The tests' account is one that read_only does not bind, so no statement fails by itself.
+func TestNoWriteIsAppliedOnADemotedServer(t *testing.T) {
+	t.Parallel()
+	dsn, err := testenv.Own(t, testenv.StartMySQL, testenv.MySQLOptions{NoSync: true}).CreateDatabase(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, migrations.Up(t.Context(), dsn))
+	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
+	id := repotest.OpenSale(t, store, 1)
+	placeOrders(t, store, id, "a")
+	setReadOnly := func(on bool) {
+		_, err := operator.Exec("SET GLOBAL read_only = ?", on)
+		require.NoError(t, err)
+	}
+
+	for name, rows := range map[string]repo.Rows{
+		"a voucher":         rowOf(id),
+		"a missing voucher": rowOf(id + 1),
+		"an order":          {Orders: keys("a"), IfHeld: repo.Skip},
+		"an unlocked row":   {Vouchers: []int64{id}, IfHeld: repo.ReadPast},
+		"no row":            {},
+	} {
+		setReadOnly(false)
+		require.Eventually(t, func() bool { return store.Ping(t.Context()) == nil },
+			repotest.Timeout, 10*time.Millisecond, "which leaves a connection in the pool")
+		setReadOnly(true)
+		err := store.Write(t.Context(), rows, func(*sale.Ledger) { assert.Fail(t, "it was applied", name) })
+		require.ErrorIs(t, err, sale.ErrUnavailable, name)
+	}
 }
