@@ -14,10 +14,11 @@ var errNoTrace = errors.New("the rows cannot tell whether it committed")
 // an error. It returns nil if it did, and commitErr if it did not and never will.
 func (s *Store) resolveFailedCommit(ctx context.Context, rows Rows, changes sale.Changes, commitErr error) error {
 	var committed bool
-	err := retry(ctx, func() (err error) {
+	look := func() (err error) {
 		committed, err = s.isCommitted(ctx, rows, changes)
 		return err
-	})
+	}
+	err := retry(ctx, look(), look)
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w: %w; and then: %w", sale.ErrOutcomeUnknown, commitErr, err)

@@ -3,6 +3,7 @@ package repo
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -43,8 +44,10 @@ func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
 	if err := s.lockVouchers(db, rows, ledger); err != nil {
 		return nil, fmt.Errorf("lock vouchers: %w", rows.IfHeld.explain(err))
 	}
-	if err := s.lockOrders(db, rows, ledger); err != nil {
-		return nil, fmt.Errorf("lock orders: %w", rows.IfHeld.explain(err))
+	if len(rows.Orders) > 0 {
+		if err := s.lockOrders(db, rows, ledger); err != nil {
+			return nil, fmt.Errorf("lock orders: %w", rows.IfHeld.explain(err))
+		}
 	}
 	// While the voucher's row is ours nobody else can be placing an order, so this
 	// check is exact even if a buyer's lock has failed.
@@ -98,31 +101,6 @@ func findVouchers(query *gorm.DB) ([]sale.Voucher, error) {
 	return vouchers, err
 }
 
-func (s *Store) lockOrders(db *gorm.DB, rows Rows, ledger *sale.Ledger) error {
-	var ids []string
-	for _, key := range rows.Orders {
-		// Otherwise two writes could each hold half of what the other needs.
-		if key.VoucherID == 0 || ledger.Vouchers[key.VoucherID] != nil {
-			ids = append(ids, key.ID)
-		}
-	}
-	if len(ids) == 0 {
-		return nil
-	}
-	if len(ledger.Vouchers) > 0 {
-		rows.IfHeld = Skip
-	}
-	var locked []struct {
-		sale.Order
-		Clock int64
-	}
-	err := s.forUpdate(db.Table(ordersByID).Where("id IN ?", ids).Order("id"), rows.IfHeld).Find(&locked).Error
-	for _, row := range locked {
-		ledger.Orders[row.ID], ledger.Now = row.Order, fromClock(row.Clock)
-	}
-	return err
-}
-
 func findOwned(db *gorm.DB, buyers []sale.Buyer, ledger *sale.Ledger) error {
 	ledger.Owned = make(map[sale.Buyer]sale.Order, len(buyers))
 	users := map[int64][]string{}
@@ -146,3 +124,5 @@ func findOwned(db *gorm.DB, buyers []sale.Buyer, ledger *sale.Ledger) error {
 	}
 	return err
 }
+
+func fromClock(micros int64) time.Time { return time.UnixMicro(micros).UTC() }

@@ -39,3 +39,29 @@ func (s *Store) DueOrders(ctx context.Context, q sale.DueQuery) (due []sale.DueO
 	})
 	return due, err
 }
+
+// lockOrders adds to a ledger that has its vouchers.
+func (s *Store) lockOrders(db *gorm.DB, rows Rows, ledger *sale.Ledger) error {
+	var ids []string
+	for _, key := range rows.Orders {
+		// Otherwise two writes could each hold half of what the other needs.
+		if key.VoucherID == 0 || ledger.Vouchers[key.VoucherID] != nil {
+			ids = append(ids, key.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	if len(ledger.Vouchers) > 0 {
+		rows.IfHeld = Skip
+	}
+	var locked []struct {
+		sale.Order
+		Clock int64
+	}
+	err := s.forUpdate(db.Table(ordersByID).Where("id IN ?", ids).Order("id"), rows.IfHeld).Find(&locked).Error
+	for _, row := range locked {
+		ledger.Orders[row.ID], ledger.Now = row.Order, fromClock(row.Clock)
+	}
+	return err
+}

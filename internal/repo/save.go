@@ -12,11 +12,15 @@ import (
 // save writes all that a transaction changed, in a few statements however many
 // rows there are. Units come back before others are taken, as they may be the same.
 func (s *Store) save(tx *gorm.DB, changes sale.Changes, ifHeld IfHeld) error {
-	if err := saveVouchers(tx, changes.Created, changes.Edited); err != nil {
-		return err
+	if changes.Created != nil || len(changes.Edited) > 0 {
+		if err := saveVouchers(tx, changes.Created, changes.Edited); err != nil {
+			return err
+		}
 	}
-	if err := s.saveMoves(tx, changes.Moved, ifHeld); err != nil {
-		return err
+	if len(changes.Moved) > 0 {
+		if err := s.saveMoves(tx, changes.Moved, ifHeld); err != nil {
+			return err
+		}
 	}
 	return saveNewOrders(tx, changes.Placed)
 }

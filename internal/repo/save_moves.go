@@ -20,9 +20,6 @@ type transition struct {
 
 // saveMoves writes each order's next version, and puts back the units that they gave up.
 func (s *Store) saveMoves(tx *gorm.DB, moves []sale.Move, ifHeld IfHeld) error {
-	if len(moves) == 0 {
-		return nil
-	}
 	if err := s.limitingGapWaits(tx, ifHeld, func() error { return updateOrders(tx, moves) }); err != nil {
 		return err
 	}

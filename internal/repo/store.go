@@ -68,8 +68,6 @@ func readClock(db *gorm.DB, clock string) (time.Time, error) {
 	return fromClock(micros), err
 }
 
-func fromClock(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
-
 // Ping reports whether the database answers, and is the writable primary.
 func (s *Store) Ping(ctx context.Context) error {
 	return translate("ping", s.salePool.sql.PingContext(ctx))

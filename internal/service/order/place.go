@@ -3,8 +3,10 @@ package order
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	"github.com/seckill/seckill/internal/batch"
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/sale"
 )
@@ -59,4 +61,19 @@ func (s *Service) isCrowdSpread(voucherID int64) bool {
 		return waiting < min(s.config.BatchMax, maxRowsLocked)
 	}
 	return s.perVoucher.Keys() >= maxSeparateVouchers
+}
+
+// fromQueue says what a failure to get through the queue means for a caller.
+// ifAbandoned is its meaning when the caller's batch had already begun.
+func fromQueue(err, ifAbandoned error) error {
+	switch {
+	case errors.Is(err, batch.ErrAbandoned):
+		return fmt.Errorf("%w: %w", ifAbandoned, err)
+	case errors.Is(err, batch.ErrFull):
+		return sale.ErrOverloaded
+	case errors.Is(err, batch.ErrWithdrawn), errors.Is(err, batch.ErrClosed):
+		return fmt.Errorf("%w: %w", sale.ErrUnavailable, err)
+	default:
+		return err
+	}
 }

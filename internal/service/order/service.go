@@ -6,8 +6,6 @@
 package order
 
 import (
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -94,19 +92,4 @@ func (s *Service) Close() {
 	s.refusals.Close()
 	s.heldRefusals.Close()
 	s.filters.StopAllGoroutines()
-}
-
-// fromQueue says what a failure to get through the queue means for a caller.
-// ifAbandoned is its meaning when the caller's batch had already begun.
-func fromQueue(err, ifAbandoned error) error {
-	switch {
-	case errors.Is(err, batch.ErrAbandoned):
-		return fmt.Errorf("%w: %w", ifAbandoned, err)
-	case errors.Is(err, batch.ErrFull):
-		return sale.ErrOverloaded
-	case errors.Is(err, batch.ErrWithdrawn), errors.Is(err, batch.ErrClosed):
-		return fmt.Errorf("%w: %w", sale.ErrUnavailable, err)
-	default:
-		return err
-	}
 }
