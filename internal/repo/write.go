@@ -29,8 +29,10 @@ func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) 
 	return retry(ctx, err, func() error { return s.transact(ctx, ctx, rows, apply) })
 }
 
+// transact is one attempt. Only the transaction itself runs in txCtx.
 func (s *Store) transact(ctx, txCtx context.Context, rows Rows, apply func(*sale.Ledger)) error {
-	var committing *sale.Changes                                                    // set once only the COMMIT is left
+	// This is set once only the COMMIT is left.
+	var committing *sale.Changes
 	err := s.salePool.gorm.WithContext(txCtx).Transaction(func(tx *gorm.DB) error { // BEGIN
 		ledger, err := s.lock(tx, rows)
 		if err != nil {
