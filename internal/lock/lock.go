@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 )
@@ -135,6 +136,14 @@ func (l *Lock) Unlock() error {
 		h.reportLoss(err)
 	}
 	return err
+}
+
+// UnlockOrWarn is for work that a failed [Lock.Unlock] cannot undo. It leaves out a
+// lost lease, which the locker has already logged.
+func (l *Lock) UnlockOrWarn(logger *slog.Logger) {
+	if err := l.Unlock(); err != nil && !errors.Is(err, ErrLost) {
+		logger.Warn("lock not released; it ends with its lease", "key", l.hold.name, "error", err)
+	}
 }
 
 // leave reports whether the caller ended the hold and so must release it.

@@ -3,7 +3,6 @@ package repo_test
 import (
 	"context"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -177,9 +176,7 @@ func TestAnyFailureToConnectIsAnOutage(t *testing.T) {
 }
 
 func TestASilentCommitEndsWithItsContext(t *testing.T) {
-	dsn, mysql := repotest.Schema(t), testenv.SharedMySQL(t)
-	wire := testenv.Own(t, faultnet.StartTripwire, mysql.Addr)
-	store := repotest.MySQL(t, strings.Replace(dsn, mysql.Addr, wire.Addr, 1))
+	store, wire := repotest.BehindTripwire(t, repotest.Schema(t))
 	id := repotest.OpenSale(t, store, 1)
 
 	ctx, cancel := context.WithCancel(t.Context())

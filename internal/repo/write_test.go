@@ -2,7 +2,6 @@ package repo_test
 
 import (
 	"database/sql"
-	"strings"
 	"testing"
 	"time"
 
@@ -113,9 +112,9 @@ type cutShop struct {
 }
 
 func newCutShop(t *testing.T) cutShop {
-	dsn, mysql := repotest.Schema(t), testenv.SharedMySQL(t)
-	wire := testenv.Own(t, faultnet.StartTripwire, mysql.Addr)
-	return cutShop{repotest.MySQL(t, strings.Replace(dsn, mysql.Addr, wire.Addr, 1)), repotest.Operator(t, dsn), wire}
+	dsn := repotest.Schema(t)
+	store, wire := repotest.BehindTripwire(t, dsn)
+	return cutShop{store, repotest.Operator(t, dsn), wire}
 }
 
 // write runs apply, cuts its COMMIT, and lets meanwhile run before the store can

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"log/slog"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/sale"
 	"github.com/seckill/seckill/internal/testenv"
+	"github.com/seckill/seckill/internal/testenv/faultnet"
 	"github.com/seckill/seckill/migrations"
 )
 
@@ -35,6 +37,14 @@ func MySQL(t testing.TB, dsn string) *repo.Store {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, store.Close()) })
 	return store
+}
+
+// BehindTripwire opens a store on dsn whose requests and replies can be dropped.
+func BehindTripwire(t *testing.T, dsn string) (*repo.Store, *faultnet.Tripwire) {
+	t.Helper()
+	mysql := testenv.SharedMySQL(t)
+	wire := testenv.Own(t, faultnet.StartTripwire, mysql.Addr)
+	return MySQL(t, strings.Replace(dsn, mysql.Addr, wire.Addr, 1)), wire
 }
 
 // Operator connects to dsn directly, to look at the tables or to get in the way.

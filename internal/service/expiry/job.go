@@ -88,7 +88,7 @@ func (j Job) takeTurn(stop context.Context) error {
 	held, err := j.Locker.TryLock(lockCtx, lockName)
 	switch {
 	case err == nil:
-		defer j.unlock(held)
+		defer held.UnlockOrWarn(j.Logger)
 	case !errors.Is(err, lock.ErrHeld):
 		j.Logger.Warn("expiring orders without the lock", "error", err)
 	case lag < patience:
@@ -111,12 +111,5 @@ func (j Job) takeTurn(stop context.Context) error {
 func (j Job) warnOf(err error) {
 	if err != nil {
 		j.Logger.Warn("expiry failed; it will be tried again", "error", err)
-	}
-}
-
-// unlock leaves a lost lease to the locker, which has logged it.
-func (j Job) unlock(held *lock.Lock) {
-	if err := held.Unlock(); err != nil && !errors.Is(err, lock.ErrLost) {
-		j.Logger.Warn("lock not released; it ends with its lease", "key", lockName, "error", err)
 	}
 }

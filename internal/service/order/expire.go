@@ -35,7 +35,8 @@ func (s *Service) Expire(ctx context.Context, due []sale.DueOrder) (sale.ExpiryR
 	for _, voucher := range slices.Backward(vouchers) {
 		if errors.Is(voucher.err, sale.ErrVoucherNotFound) || errors.Is(voucher.err, repo.ErrHeld) {
 			waits.Go(func() error {
-				if voucher.err = repo.ErrHeld; time.Since(began) < maxWaitForTurn {
+				voucher.err = repo.ErrHeld // unless it gets a turn
+				if time.Since(began) < maxWaitForTurn {
 					s.expireTogether(ctx, []*dueVoucher{voucher}, repo.WaitBriefly)
 				}
 				return nil

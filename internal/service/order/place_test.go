@@ -3,7 +3,6 @@ package order
 import (
 	"context"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -117,15 +116,8 @@ func TestARowThatTheDatabaseRejectsFailsAloneAndItsUnitSells(t *testing.T) {
 	requireSound(t, store, id, 0, 4)
 }
 
-// storeBehindTripwire returns a store whose replies can be dropped.
-func storeBehindTripwire(t *testing.T) (*repo.Store, *faultnet.Tripwire) {
-	dsn, mysql := repotest.Schema(t), testenv.SharedMySQL(t)
-	wire := testenv.Own(t, faultnet.StartTripwire, mysql.Addr)
-	return repotest.MySQL(t, strings.Replace(dsn, mysql.Addr, wire.Addr, 1)), wire
-}
-
 func TestALostCommitReplyIsReplayedToTheSameResults(t *testing.T) {
-	store, wire := storeBehindTripwire(t)
+	store, wire := repotest.BehindTripwire(t, repotest.Schema(t))
 	orders, _ := newServices(t, store)
 	id := repotest.OpenSale(t, store, 1)
 
@@ -148,7 +140,7 @@ func TestALostCommitReplyIsReplayedToTheSameResults(t *testing.T) {
 }
 
 func TestALostCommitReplyNeverOpensASecondSale(t *testing.T) {
-	store, wire := storeBehindTripwire(t)
+	store, wire := repotest.BehindTripwire(t, repotest.Schema(t))
 	_, vouchers := newServices(t, store)
 	draft := sale.Draft{Stock: 1, Terms: sale.Edit{Title: sale.To("Once")}}
 

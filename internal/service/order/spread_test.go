@@ -2,7 +2,6 @@ package order
 
 import (
 	"database/sql"
-	"strings"
 	"testing"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/repo/repotest"
 	"github.com/seckill/seckill/internal/sale"
-	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
 )
 
@@ -96,9 +94,9 @@ func TestABuyerWhoseRowWasSkippedWaitsForItAlone(t *testing.T) {
 // A replay that skipped a row of its first attempt would send its buyer to another
 // queue, and a refusal there would deny an order that had committed.
 func TestAReplayWaitsForTheRowsThatItHeldAndNoOthers(t *testing.T) {
-	dsn, mysql := repotest.Schema(t), testenv.SharedMySQL(t)
-	wire := testenv.Own(t, faultnet.StartTripwire, mysql.Addr)
-	store, operator := repotest.MySQL(t, strings.Replace(dsn, mysql.Addr, wire.Addr, 1)), repotest.Operator(t, dsn)
+	dsn := repotest.Schema(t)
+	store, wire := repotest.BehindTripwire(t, dsn)
+	operator := repotest.Operator(t, dsn)
 	orders, _ := newServices(t, store)
 	var requests []request
 	for range 12 { // nearly the whole table, which tempts the server to scan it

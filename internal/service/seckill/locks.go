@@ -32,7 +32,7 @@ func (b BuyerLocks) Lock(ctx context.Context, userID string, voucherID int64) (c
 	}
 	switch {
 	case err == nil:
-		return ctx, func() { b.unlock(held, name) }, nil
+		return ctx, func() { held.UnlockOrWarn(b.Logger) }, nil
 	case errors.Is(err, lock.ErrHeld):
 		return nil, nil, sale.ErrOrderInProgress
 	default:
@@ -50,12 +50,4 @@ func (b BuyerLocks) await(ctx context.Context, name string) (*lock.Lock, error) 
 		return nil, lock.ErrHeld
 	}
 	return held, err
-}
-
-// unlock cannot undo the work that the lock covered, so a failure is only logged.
-// The locker has already logged a lost lease.
-func (b BuyerLocks) unlock(held *lock.Lock, name string) {
-	if err := held.Unlock(); err != nil && !errors.Is(err, lock.ErrLost) {
-		b.Logger.Warn("lock not released; it ends with its lease", "key", name, "error", err)
-	}
 }
