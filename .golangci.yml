@@ -65,6 +65,12 @@ linters:
             - "!$test"
           deny:
             - { pkg: github.com/seckill/seckill, desc: these depend on nothing of ours }
+        stored-forms:
+          files: ["**/internal/apijson/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/seckill/seckill/internal/sale]
+          deny:
+            - { pkg: github.com/seckill/seckill, desc: "the handler and the repo share it, so it knows only the domain" }
         handler:
           files: ["**/internal/handler/**", "!$test"]
           deny:

@@ -46,10 +46,17 @@ x-api: &api
     # These are taken from your shell, if it sets them.
     SECKILL_BATCH_MAX:
     SECKILL_CORS_ORIGINS:
+    SECKILL_EVENT_RETENTION:
     SECKILL_LOCK_TTL:
     SECKILL_LOG_LEVEL:
     SECKILL_ON_LOCK_OUTAGE:
     SECKILL_RATE_LIMIT:
+    SECKILL_PAYMENT_TOKEN:
+    SECKILL_SUPPORT_TOKEN:
+    SECKILL_MERCHANT_TOKEN:
+    SECKILL_READER_TOKEN:
+    SECKILL_WEBHOOK_URL:
+    SECKILL_WEBHOOK_SECRET:
   expose: ["8080", "9100"]
   depends_on:
     mysql: { condition: service_healthy }

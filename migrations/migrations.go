@@ -39,7 +39,8 @@ type Status struct {
 func Up(ctx context.Context, dsn string) error {
 	err := withLock(ctx, dsn, func(conn *sql.Conn) error { return applyPending(ctx, conn) })
 	if is(err, tableDenied) {
-		return fmt.Errorf("%w; run `seckill migrate up` as a user who may change the schema", err)
+		return fmt.Errorf("%w; run `seckill migrate up` as a user who may change the schema, "+
+			"and let this user read and write the tables whose names begin with seckill_", err)
 	}
 	return err
 }

@@ -207,8 +207,9 @@ func TestAUserWhoMayNotCreateStartsOnAMigratedDatabase(t *testing.T) {
 	early := asUser(t, repotest.Operator(t, released), released, "voucher", "voucher_order", "schema_migrations")
 	require.ErrorContains(t, migrations.Up(t.Context(), early), "run `seckill migrate up` as a user who may")
 	require.NoError(t, migrations.Up(t.Context(), released))
+	require.ErrorContains(t, migrations.Up(t.Context(), early), "the tables whose names begin with seckill_")
 	for _, dsn := range []string{released, ours} {
-		for _, granted := range [][]string{{"*"}, {"voucher", "voucher_order"}} {
+		for _, granted := range [][]string{{"*"}, {"voucher", "voucher_order", "seckill_migrations", "seckill_outbox"}} {
 			limited := asUser(t, repotest.Operator(t, dsn), dsn, granted...)
 			require.NoError(t, migrations.Up(t.Context(), limited), granted)
 			requireCurrent(t, limited)

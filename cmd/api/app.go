@@ -60,7 +60,7 @@ func (a app) run(ctx context.Context) error {
 	defer cache.Close()
 	vouchers := voucher.New(a.store, cache)
 	if a.demoVoucher {
-		if _, err := vouchers.Create(ctx, demoDraft); err != nil {
+		if _, err := vouchers.Create(ctx, sale.System, demoDraft); err != nil {
 			return fmt.Errorf("cannot create the demo voucher: %w", err)
 		}
 	}
@@ -86,9 +86,15 @@ func (a app) run(ctx context.Context) error {
 	}
 	seller := &seckill.Service{Locks: locks, Orders: orders, Vouchers: cache, Timeout: s.OrderTimeout}
 
+	events, stopEvents, err := a.startEvents(ctx, metrics)
+	if err != nil {
+		return err
+	}
+	defer stopEvents()
+
 	routes := handler.Config{
-		Seller: seller, Orders: orders, Vouchers: vouchers, Auth: a.auth,
-		Ready: ready.check, Page: page.Handler(a.authMode),
+		Seller: seller, Orders: orders, Vouchers: vouchers, Feed: events, Auth: a.auth,
+		Stopping: ctx, Ready: ready.check, Page: page.Handler(a.authMode),
 		Timeout: s.OrderTimeout, RateLimit: s.RateLimit, MaxInFlight: s.MaxInFlight, CORSOrigins: s.CORSOrigins,
 		Observer: metrics, Logger: a.logger,
 	}

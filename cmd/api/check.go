@@ -16,7 +16,9 @@ const maxBatch = 2000
 
 // check names every bad setting at once.
 func (s *serviceSettings) check() error {
+	_, badWebhook := s.webhookReceiver()
 	return errors.Join(
+		badWebhook,
 		checkAddress("SECKILL_ADDR", s.Addr),
 		checkAddress("SECKILL_METRICS_ADDR", s.MetricsAddr),
 		s.checkOrigins(),

@@ -34,7 +34,7 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 	}
 	logger := c.Service.logger()
 	authenticator, err := auth.New(ctx, auth.Config{
-		Mode: auth.ModeHeader, AdminTokens: []string{"demo"}, PaymentTokens: c.Service.PaymentToken, Logger: logger,
+		Mode: auth.ModeHeader, Tokens: c.Service.roleTokens([]string{"demo"}), Logger: logger,
 	})
 	if err != nil {
 		return err

@@ -84,8 +84,8 @@ func (c *serveCommand) authConfig(logger *slog.Logger) auth.Config {
 	config := c.Identity.Signing.authConfig()
 	config.Mode = c.Identity.Auth
 	config.JWKSURL = c.Identity.JWKSURL
-	config.AdminTokens = c.Identity.AdminToken
-	config.PaymentTokens = c.Service.PaymentToken
+	config.JWTRolesClaim = c.Identity.JWTRolesClaim
+	config.Tokens = c.Service.roleTokens(c.Identity.AdminToken)
 	config.Logger = logger
 	return config
 }

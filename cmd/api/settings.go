@@ -4,6 +4,9 @@ import (
 	"log/slog"
 	"os"
 	"time"
+
+	"github.com/seckill/seckill/internal/auth"
+	"github.com/seckill/seckill/internal/service/webhook"
 )
 
 // serviceSettings apply to both serve and demo.
@@ -12,7 +15,14 @@ type serviceSettings struct {
 	MetricsAddr string   `env:"SECKILL_METRICS_ADDR" help:"A private address that takes over /metrics, and adds /debug/pprof."`
 	CORSOrigins []string `env:"SECKILL_CORS_ORIGINS" name:"cors-origins" help:"Storefronts that may call from a browser."`
 
-	PaymentToken []string `env:"SECKILL_PAYMENT_TOKEN" secret:"" help:"Bearer tokens of the payment system."`
+	PaymentToken  []string `env:"SECKILL_PAYMENT_TOKEN" secret:"" help:"Bearer tokens of the payment system."`
+	SupportToken  []string `env:"SECKILL_SUPPORT_TOKEN" secret:"" help:"Bearer tokens of customer support."`
+	MerchantToken []string `env:"SECKILL_MERCHANT_TOKEN" secret:"" help:"Bearer tokens of merchants."`
+	ReaderToken   []string `env:"SECKILL_READER_TOKEN" secret:"" help:"Bearer tokens for the feed, lists, exports and audits."`
+
+	WebhookURL     string   `env:"SECKILL_WEBHOOK_URL" secret:"" name:"webhook-url" help:"Where to post the events."`
+	WebhookSecret  []string `env:"SECKILL_WEBHOOK_SECRET" secret:"" help:"Standard Webhooks secrets, each of which signs every request."`
+	EventRetention days     `env:"SECKILL_EVENT_RETENTION" help:"How long to keep events, such as 30d or 12h. Unset keeps them for good."`
 
 	LockTTL      time.Duration `env:"SECKILL_LOCK_TTL" default:"5s" help:"A lock's lease, renewed every third of it."`
 	LockWait     time.Duration `env:"SECKILL_LOCK_WAIT" default:"1s" help:"How long a user's second request waits for the first."`
@@ -31,6 +41,21 @@ type serviceSettings struct {
 
 func (s serviceSettings) logger() *slog.Logger {
 	return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: s.LogLevel}))
+}
+
+func (s serviceSettings) roleTokens(admin []string) map[auth.Roles][]string {
+	return map[auth.Roles][]string{
+		auth.Admin: admin, auth.Payment: s.PaymentToken, auth.Support: s.SupportToken,
+		auth.Merchant: s.MerchantToken, auth.Reader: s.ReaderToken,
+	}
+}
+
+// webhookReceiver is nil if there is no webhook.
+func (s serviceSettings) webhookReceiver() (*webhook.Receiver, error) {
+	if s.WebhookURL == "" {
+		return nil, nil
+	}
+	return webhook.NewReceiver(s.WebhookURL, tidyList(s.WebhookSecret))
 }
 
 func (s serviceSettings) proceedsWithoutLock() bool { return s.OnLockOutage == "proceed" }
@@ -62,8 +87,9 @@ type signingSettings struct {
 }
 
 type authSettings struct {
-	Auth       string          `env:"SECKILL_AUTH" default:"jwt" help:"jwt, or header to trust X-User-Id from a gateway."`
-	Signing    signingSettings `embed:""`
-	JWKSURL    string          `env:"SECKILL_JWKS_URL" secret:"" name:"jwks-url" help:"An identity provider's keys."`
-	AdminToken []string        `env:"SECKILL_ADMIN_TOKEN" secret:"" help:"Bearer tokens for admin routes. With none, they refuse everyone."`
+	Auth          string          `env:"SECKILL_AUTH" default:"jwt" help:"jwt, or header to trust X-User-Id from a gateway."`
+	Signing       signingSettings `embed:""`
+	JWKSURL       string          `env:"SECKILL_JWKS_URL" secret:"" name:"jwks-url" help:"An identity provider's keys."`
+	JWTRolesClaim string          `env:"SECKILL_JWT_ROLES_CLAIM" help:"The claim that lists roles such as seckill:support. Unset, no JWT has any."`
+	AdminToken    []string        `env:"SECKILL_ADMIN_TOKEN" secret:"" help:"Bearer tokens for admin routes. With none, they refuse everyone."`
 }

@@ -79,6 +79,12 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 3*time.Second, command.Service.LockTTL, "a flag wins")
 
+	for _, value := range []string{"30d", "720h", `"30d"`} {
+		command, err = parse(t, "SECKILL_EVENT_RETENTION", value)
+		require.NoError(t, err)
+		assert.EqualValues(t, 30*24*time.Hour, command.Service.EventRetention)
+	}
+
 	command, err = parse(t, "SECKILL_JWT_AUDIENCE", `"web", 'ios'`)
 	require.NoError(t, err)
 	assert.Equal(t, "web,ios", command.Identity.Signing.JWTAudience)
@@ -107,6 +113,10 @@ var badSettings = [][2]string{
 	{"SECKILL_CORS_ORIGINS", "*"},
 	{"SECKILL_CORS_ORIGINS", "shop.example"},
 	{"SECKILL_LOG_LEVEL", "loud"},
+	{"SECKILL_WEBHOOK_URL", "shop.example/hunter2"},
+	{"SECKILL_WEBHOOK_URL", "https://shop.example/hunter2"},
+	{"SECKILL_EVENT_RETENTION", "30"},
+	{"SECKILL_EVENT_RETENTION", "-1d"},
 	{"SECKILL_DEMO_VOUCHER", "perhaps"},
 }
 

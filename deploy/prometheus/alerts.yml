@@ -79,3 +79,18 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Unpaid orders hold their units {{ $value | humanizeDuration }} past the deadline."
+
+      - alert: SeckillFeedLagging
+        expr: max(seckill_feed_lag_seconds) > 10
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: "Changes reach the feed {{ $value | humanizeDuration }} late."
+
+      # An instance in the middle of an attempt does not measure, so this takes the highest.
+      - alert: SeckillWebhookLagging
+        expr: max(seckill_webhook_lag_seconds) > 60
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: "The webhook's receiver is {{ $value | humanizeDuration }} behind."

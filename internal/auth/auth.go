@@ -1,9 +1,9 @@
-// Package auth finds out who sent a request: a buyer, an administrator or the
-// payment system. What each of them may do is the handler's business.
+// Package auth finds out who sent a request: a buyer, or someone with one of the
+// shop's roles. What each of them may do is the handler's business.
 //
-// Buyers are known by a signed JWT or, behind a gateway that has already
-// checked them, by the X-User-Id header. Administrators and the payment system
-// are known by fixed bearer tokens in either mode.
+// Buyers are known by a signed JWT or, behind a gateway that has already checked
+// them, by the X-User-Id header. A role comes from its fixed bearer token in either
+// mode, or from a claim of the JWT.
 package auth
 
 import (
@@ -37,9 +37,9 @@ func (r refusal) Error() string { return string(r) }
 func (refusal) Unwrap() error   { return ErrUnauthenticated }
 
 const (
-	errNoUserHeader  refusal = "send your user ID in the X-User-Id header, or an admin or payment token as Authorization: Bearer <token>"
+	errNoUserHeader  refusal = "send your user ID in the X-User-Id header, or a role's token as Authorization: Bearer <token>"
 	errNoToken       refusal = "send one token as Authorization: Bearer <token>"
-	errUnknownBearer refusal = "the bearer token is not an admin or payment token; a buyer sends X-User-Id instead"
+	errUnknownBearer refusal = "the bearer token is not a role's token; a buyer sends X-User-Id instead"
 )
 
 // Config holds the settings that decide who is let in.
@@ -57,23 +57,26 @@ type Config struct {
 	JWTIssuer    string
 	JWTAudience  string // comma-separated; a token must be for one of them
 
-	// Any token of a list is accepted, so that one can replace another.
-	AdminTokens   []string
-	PaymentTokens []string
+	// JWTRolesClaim is a claim's name, or a path with dots. If it is empty, no JWT has a role.
+	JWTRolesClaim string
+
+	// Tokens has a list for each role. Any of it is accepted, so that one can replace another.
+	Tokens map[Roles][]string
 
 	Logger *slog.Logger
 }
 
-// Caller is who sent a request. UserID is empty unless the caller is a buyer.
+// Caller is who sent a request. UserID is empty unless the caller can buy.
 type Caller struct {
-	UserID  string
-	Admin   bool
-	Payment bool
+	UserID string
+	Roles  Roles
+	// Personal means that the roles are the user's own, and not a shared token's.
+	Personal bool
 }
 
 // Authenticator identifies callers. It is safe for concurrent use.
 type Authenticator struct {
-	staff    staffTokens
+	tokens   roleTokens
 	verifier *verifier // nil in ModeHeader
 }
 
@@ -87,19 +90,22 @@ func newAuthenticator(ctx context.Context, cfg Config, when schedule) (*Authenti
 	if cfg.Logger == nil {
 		cfg.Logger = slog.Default()
 	}
-	staff, err := newStaffTokens(cfg)
+	tokens, err := newRoleTokens(cfg)
 	if err != nil {
 		return nil, err
 	}
 	switch cfg.Mode {
 	case ModeHeader:
-		return &Authenticator{staff: staff}, nil
+		if cfg.JWTRolesClaim != "" {
+			cfg.Logger.Warn("SECKILL_JWT_ROLES_CLAIM grants nothing with SECKILL_AUTH=header, which reads no JWT")
+		}
+		return &Authenticator{tokens: tokens}, nil
 	case ModeJWT:
 		verifier, err := newVerifier(ctx, cfg, when)
 		if err != nil {
 			return nil, err
 		}
-		return &Authenticator{staff: staff, verifier: verifier}, nil
+		return &Authenticator{tokens: tokens, verifier: verifier}, nil
 	default:
 		return nil, fmt.Errorf("SECKILL_AUTH is %q: use %q or %q", cfg.Mode, ModeJWT, ModeHeader)
 	}
@@ -110,18 +116,17 @@ func newAuthenticator(ctx context.Context, cfg Config, when schedule) (*Authenti
 // when a token cannot be judged because its keys are out of reach.
 func (a *Authenticator) Identify(r *http.Request) (Caller, error) {
 	token := bearerToken(r.Header)
-	caller := a.staff.match(token)
+	caller := Caller{Roles: a.tokens.match(token)}
 	if a.verifier == nil {
 		return identifyByHeader(caller, token, r.Header[userHeader])
 	}
-	if caller.Admin || caller.Payment {
+	if caller.Roles != 0 {
 		return caller, nil
 	}
 	if token == "" {
 		return Caller{}, errNoToken
 	}
-	userID, err := a.verifier.subject(token)
-	return Caller{UserID: userID}, err
+	return a.verifier.caller(token)
 }
 
 // identifyByHeader adds the buyer that a gateway vouches for to caller. Beside
@@ -137,7 +142,7 @@ func identifyByHeader(caller Caller, token string, userIDs []string) (Caller, er
 	case len(userIDs) > 1:
 		// One of them may be the client's own, which the gateway failed to strip.
 		return Caller{}, sale.Invalid(userHeader, "was sent more than once; send exactly one")
-	case caller.Admin || caller.Payment:
+	case caller.Roles != 0:
 		return caller, nil
 	case token != "":
 		return Caller{}, errUnknownBearer

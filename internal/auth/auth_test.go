@@ -53,9 +53,8 @@ func bearing(token string) *http.Request { return request("Authorization", "Bear
 func headerMode(tb testing.TB) *Authenticator {
 	tb.Helper()
 	return start(tb, Config{
-		Mode:          ModeHeader,
-		AdminTokens:   []string{"older , " + adminToken + ",", ""},
-		PaymentTokens: []string{paymentToken},
+		Mode:   ModeHeader,
+		Tokens: map[Roles][]string{Admin: {"older , " + adminToken + ",", ""}, Payment: {paymentToken}},
 	}, manual)
 }
 
@@ -68,11 +67,11 @@ func TestHeaderModeIdentifies(t *testing.T) {
 		"buyer":               {request("x-user-id", "42"), Caller{UserID: "42"}},
 		"another script":      {request("X-User-Id", "用户 Ж"), Caller{UserID: "用户 Ж"}},
 		"forwarded token":     {request("X-User-Id", "42", "Authorization", "Bearer theirs"), Caller{UserID: "42"}},
-		"admin":               {bearing(adminToken), Caller{Admin: true}},
-		"older admin token":   {bearing("older"), Caller{Admin: true}},
-		"payment":             {bearing(paymentToken), Caller{Payment: true}},
-		"admin and buyer":     {request("X-User-Id", "42", "Authorization", "Bearer older"), Caller{UserID: "42", Admin: true}},
-		"loosely typed token": {request("Authorization", "bearer   older"), Caller{Admin: true}},
+		"admin":               {bearing(adminToken), Caller{Roles: Admin}},
+		"older admin token":   {bearing("older"), Caller{Roles: Admin}},
+		"payment":             {bearing(paymentToken), Caller{Roles: Payment}},
+		"admin and buyer":     {request("X-User-Id", "42", "Authorization", "Bearer older"), Caller{UserID: "42", Roles: Admin}},
+		"loosely typed token": {request("Authorization", "bearer   older"), Caller{Roles: Admin}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := a.Identify(tc.request)
@@ -140,8 +139,8 @@ func TestBadSettingsAreNamedAndNotQuoted(t *testing.T) {
 		"SECKILL_JWT_SECRET_FILE holds 0":     {Mode: ModeJWT, JWTSecretFile: secretFile(t, "\n")},
 		"SECKILL_JWT_SECRET_FILE holds 9":     {Mode: ModeJWT, JWTSecretFile: secretFile(t, strings.Repeat(secret+"\n", 9))},
 		"SECKILL_JWKS_URL must be":            {Mode: ModeJWT, JWKSURL: "/keys?key=" + hidden},
-		"SECKILL_PAYMENT_TOKEN share a token": {Mode: ModeHeader, AdminTokens: []string{"a", hidden}, PaymentTokens: []string{" " + hidden}},
-		"SECKILL_ADMIN_TOKEN: token 1 has":    {Mode: ModeHeader, AdminTokens: []string{strings.Repeat(hidden, 100)}},
+		"SECKILL_PAYMENT_TOKEN share a token": {Mode: ModeHeader, Tokens: map[Roles][]string{Admin: {"a", hidden}, Payment: {" " + hidden}}},
+		"SECKILL_ADMIN_TOKEN: token 1 has":    {Mode: ModeHeader, Tokens: map[Roles][]string{Admin: {strings.Repeat(hidden, 100)}}},
 	} {
 		var log bytes.Buffer
 		cfg.Logger = slog.New(slog.NewTextHandler(&log, nil))
@@ -154,20 +153,20 @@ func TestBadSettingsAreNamedAndNotQuoted(t *testing.T) {
 func TestShortTokenWorksWithAWarning(t *testing.T) {
 	var log bytes.Buffer
 	a := start(t, Config{
-		Mode: ModeHeader, AdminTokens: []string{"demo"}, PaymentTokens: []string{paymentToken},
+		Mode: ModeHeader, Tokens: map[Roles][]string{Admin: {"demo"}, Payment: {paymentToken}},
 		Logger: slog.New(slog.NewTextHandler(&log, nil)),
 	}, manual)
 
 	got, err := a.Identify(bearing("demo"))
 	require.NoError(t, err)
-	assert.True(t, got.Admin)
+	assert.Equal(t, Admin, got.Roles)
 	assert.Contains(t, log.String(), "SECKILL_ADMIN_TOKEN")
 	assert.NotContains(t, log.String(), "SECKILL_PAYMENT_TOKEN")
 	assert.NotContains(t, log.String(), "demo")
 }
 
 func BenchmarkIdentify(b *testing.B) {
-	cfg := Config{Mode: ModeJWT, JWTSecret: secret, AdminTokens: []string{adminToken}}
+	cfg := Config{Mode: ModeJWT, JWTSecret: secret, Tokens: map[Roles][]string{Admin: {adminToken}}}
 	token, err := Sign(cfg, "42", time.Hour)
 	require.NoError(b, err)
 	run := func(a *Authenticator, r *http.Request) func(*testing.B) {

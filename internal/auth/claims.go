@@ -58,3 +58,38 @@ func audiences(setting string) (names []string) {
 	}
 	return append(names, setting)
 }
+
+// findClaim follows a path such as realm_access.roles, and returns nil if it leads
+// nowhere. A name may have dots in it, as Auth0's https://shop.example/roles does.
+func findClaim(object json.RawMessage, path string) json.RawMessage {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(object, &fields) != nil {
+		return nil
+	}
+	if value, found := fields[path]; found {
+		return value
+	}
+	for dot := strings.LastIndex(path, "."); dot >= 0; dot = strings.LastIndex(path[:dot], ".") {
+		if inner, found := fields[path[:dot]]; found {
+			return findClaim(inner, path[dot+1:])
+		}
+	}
+	return nil
+}
+
+// rolesIn reads a list of names, or one text with spaces between them, as a scope is.
+func rolesIn(claim json.RawMessage) (roles Roles) {
+	var value any
+	if json.Unmarshal(claim, &value) != nil {
+		return 0
+	}
+	list, _ := value.([]any)
+	text, _ := value.(string)
+	for _, role := range allRoles {
+		name := "seckill:" + role.Name()
+		if slices.Contains(list, any(name)) || slices.Contains(strings.Fields(text), name) {
+			roles |= role
+		}
+	}
+	return roles
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -15,7 +16,7 @@ import (
 const clockLeeway = 5 * time.Second
 
 const (
-	errMalformed    refusal = "the bearer token is neither a well-formed JWT nor an admin or payment token"
+	errMalformed    refusal = "the bearer token is neither a well-formed JWT nor a role's token"
 	errBadSignature refusal = "the token is not signed with a key and algorithm that this service accepts"
 	errOtherHMAC    refusal = "the token is signed with another algorithm than SECKILL_JWT_ALGORITHM, which for a secret is HS256 unless it is set"
 	errExpired      refusal = "the token has expired; get a new one"
@@ -29,13 +30,17 @@ const (
 
 // verifier checks buyers' JWTs.
 type verifier struct {
-	parser *jwt.Parser
-	keyFor jwt.Keyfunc
+	parser     *jwt.Parser
+	keyFor     jwt.Keyfunc
+	rolesClaim string
 }
 
 func newVerifier(ctx context.Context, cfg Config, when schedule) (*verifier, error) {
 	if err := checkOneKeySource(cfg); err != nil {
 		return nil, err
+	}
+	if cfg.JWTRolesClaim != "" && cfg.JWTAudience == "" {
+		return nil, errors.New("SECKILL_JWT_ROLES_CLAIM needs SECKILL_JWT_AUDIENCE, or a token for any other application could grant a role")
 	}
 	open, algorithms := openSecrets, secretAlgorithms
 	if cfg.JWKSURL != "" {
@@ -54,7 +59,7 @@ func newVerifier(ctx context.Context, cfg Config, when schedule) (*verifier, err
 	if cfg.JWTAudience != "" {
 		options = append(options, jwt.WithAudience(audiences(cfg.JWTAudience)...))
 	}
-	return &verifier{parser: jwt.NewParser(options...), keyFor: keyFor}, nil
+	return &verifier{parser: jwt.NewParser(options...), keyFor: keyFor, rolesClaim: cfg.JWTRolesClaim}, nil
 }
 
 func checkOneKeySource(cfg Config) error {
@@ -75,16 +80,25 @@ func checkOneKeySource(cfg Config) error {
 	}
 }
 
-// subject returns the user that a valid token stands for.
-func (v *verifier) subject(token string) (string, error) {
+// caller returns who a valid token stands for.
+func (v *verifier) caller(token string) (Caller, error) {
 	var claims tokenClaims
 	if _, err := v.parser.ParseWithClaims(token, &claims, v.keyFor); err != nil {
-		return "", explain(err, &claims)
+		return Caller{}, explain(err, &claims)
 	}
 	if sale.CheckUserID("sub", string(claims.Subject)) != nil {
-		return "", errBadSubject
+		return Caller{}, errBadSubject
 	}
-	return string(claims.Subject), nil
+	caller := Caller{UserID: string(claims.Subject)}
+	if v.rolesClaim != "" {
+		payload, err := v.parser.DecodeSegment(strings.Split(token, ".")[1])
+		if err != nil {
+			return Caller{}, errMalformed
+		}
+		caller.Roles = rolesIn(findClaim(payload, v.rolesClaim))
+		caller.Personal = caller.Roles != 0
+	}
+	return caller, nil
 }
 
 // explain swaps the library's error, which may quote the token, for one of ours.

@@ -138,12 +138,12 @@ func TestOnlyHS256WithTheSecretIsAccepted(t *testing.T) {
 }
 
 func TestJWTModeIgnoresTheUserHeader(t *testing.T) {
-	cfg := Config{Mode: ModeJWT, JWTSecret: secret, JWTIssuer: "shop", JWTAudience: "seckill", AdminTokens: []string{adminToken}}
+	cfg := Config{Mode: ModeJWT, JWTSecret: secret, JWTIssuer: "shop", JWTAudience: "seckill", Tokens: map[Roles][]string{Admin: {adminToken}}}
 	a := start(t, cfg, manual)
 	token, err := Sign(cfg, "李雷", time.Hour)
 	require.NoError(t, err)
 
-	for token, want := range map[string]Caller{token: {UserID: "李雷"}, adminToken: {Admin: true}} {
+	for token, want := range map[string]Caller{token: {UserID: "李雷"}, adminToken: {Roles: Admin}} {
 		got, err := a.Identify(request("X-User-Id", "7", "Authorization", "Bearer "+token))
 		require.NoError(t, err)
 		assert.Equal(t, want, got)

@@ -230,7 +230,7 @@ func TestAProviderThatIsDownIsNotTheBuyersFault(t *testing.T) {
 	_, unknown := newSigner(t, "unknown")
 	p := startProvider(t, replying(http.StatusBadGateway, ""))
 	cfg := p.config()
-	cfg.AdminTokens = []string{adminToken}
+	cfg.Tokens = map[Roles][]string{Admin: {adminToken}}
 	a := start(t, cfg, manual)
 	require.ErrorIs(t, verdict(a, token), sale.ErrUnavailable)
 	require.NoError(t, verdict(a, adminToken))

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/seckill/seckill/internal/apijson"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -40,7 +41,7 @@ func (h *Handler) sell(r *request, voucherID int64) error {
 		return err
 	}
 	r.locate("/voucher-order/" + order.ID)
-	return r.reply(http.StatusCreated, renderOrder(order))
+	return r.reply(http.StatusCreated, apijson.FromOrder(order))
 }
 
 func parseBuy(raw []byte) (int64, error) {

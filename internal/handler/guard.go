@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/seckill/seckill/internal/auth"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -15,22 +14,11 @@ const (
 	// MaxStaffInFlight is the size of the staff's own gate, which keeps a crowd of
 	// buyers from shutting out a payment or a pause.
 	MaxStaffInFlight = 1024
+
+	// Readers of the feed and exports last long, so each kind has a gate to itself.
+	feedGateSize   = 4096
+	exportGateSize = 5
 )
-
-// An access is the set of roles that may use a route.
-type access uint8
-
-const (
-	user access = 1 << iota
-	admin
-	payment
-
-	anyone access = 0
-)
-
-func (a access) admits(c auth.Caller) bool {
-	return a&user != 0 && c.UserID != "" || a&admin != 0 && c.Admin || a&payment != 0 && c.Payment
-}
 
 // guarded lets a request reach e only if its caller may. It chooses the gate
 // at which e must enter, and gives up e's place there.
@@ -40,11 +28,11 @@ func (h *Handler) guarded(who access, e endpoint) endpoint {
 			if r.caller, err = h.config.Auth.Identify(r.gin.Request); err != nil {
 				return err
 			}
-			if !who.admits(r.caller) {
-				return errForbidden
+			if err := r.admit(who); err != nil {
+				return err
 			}
 		}
-		if r.caller.UserID != "" && !h.userRates.allow(r.caller.UserID, r.began) {
+		if r.caller.UserID != "" && r.roles == 0 && !h.userRates.allow(r.caller.UserID, r.began) {
 			return errRateLimited
 		}
 		// The body is read first, so that a slow client holds no place at the gate.
@@ -53,7 +41,7 @@ func (h *Handler) guarded(who access, e endpoint) endpoint {
 		}
 
 		r.gate = h.public
-		if r.caller.Admin || r.caller.Payment {
+		if r.roles != 0 {
 			r.gate = h.staff
 		}
 		defer r.leave()
@@ -69,6 +57,13 @@ func entering(share shareID, e endpoint) endpoint {
 		}
 		return e(r)
 	}
+}
+
+// enterApart moves r to a gate that has one share.
+func (r *request) enterApart(g *gate) error {
+	r.leave()
+	r.gate = g
+	return r.enter(routeShare(0))
 }
 
 // enter takes a place in the given share, instead of any that r holds.

@@ -34,7 +34,7 @@ func (s stuckShop) Buy(_ context.Context, _ string, voucherID int64) (sale.Order
 }
 
 func (stuckShop) Identify(r *http.Request) (auth.Caller, error) {
-	return auth.Caller{UserID: "ann", Admin: r.Header.Get("Role") == "admin"}, nil
+	return auth.Caller{UserID: "ann", Roles: map[string]auth.Roles{"admin": auth.Admin}[r.Header.Get("Role")]}, nil
 }
 
 type stuckOrders struct {
@@ -48,13 +48,15 @@ func (stuckOrders) Get(_ context.Context, id string) (sale.Order, error) {
 	return sale.Order{ID: id, UserID: "ann", VoucherID: voucherOf(id)}, nil
 }
 
-func (stuckOrders) Pay(context.Context, string, string) (sale.Order, error) { return sale.Order{}, nil }
+func (stuckOrders) Pay(context.Context, sale.Actor, string, string) (sale.Order, error) {
+	return sale.Order{}, nil
+}
 
-func (o stuckOrders) Cancel(_ context.Context, order sale.Order) (sale.Order, error) {
+func (o stuckOrders) Cancel(_ context.Context, _ sale.Actor, order sale.Order) (sale.Order, error) {
 	return o.shop.lock(order.VoucherID)
 }
 
-func (o stuckOrders) Refund(_ context.Context, order sale.Order, _ bool) (sale.Order, error) {
+func (o stuckOrders) Refund(_ context.Context, _ sale.Actor, order sale.Order, _ bool) (sale.Order, error) {
 	return o.shop.lock(order.VoucherID)
 }
 
@@ -63,7 +65,7 @@ type stuckVouchers struct {
 	shop stuckShop
 }
 
-func (v stuckVouchers) Edit(_ context.Context, id int64, _ sale.Edit) (sale.Voucher, error) {
+func (v stuckVouchers) Edit(_ context.Context, _ sale.Actor, id int64, _ sale.Edit) (sale.Voucher, error) {
 	_, err := v.shop.lock(id)
 	return sale.Voucher{}, err
 }

@@ -37,13 +37,15 @@ type Config struct {
 	Seller   Seller
 	Orders   Orders
 	Vouchers Vouchers
+	Feed     Feed
 	Auth     Authenticator
 	Ready    func(context.Context, ReadyQuery) error
 	Page     http.Handler
 	Metrics  http.Handler // nil if a private listener serves them
 
-	Timeout     time.Duration // of a request that takes several steps
-	RateLimit   float64       // requests a second for each user; 0 is no limit
+	Stopping    context.Context // ends when the instance begins to stop
+	Timeout     time.Duration   // of a request that takes several steps
+	RateLimit   float64         // requests a second for each user; 0 is no limit
 	MaxInFlight int
 	CORSOrigins []string
 
@@ -54,25 +56,29 @@ type Config struct {
 
 // A Handler serves every route.
 type Handler struct {
-	config    Config
-	engine    *gin.Engine
-	root      http.Handler
-	userRates *userRates
-	public    *gate
-	staff     *gate
-	outageLog *rate.Limiter
+	config      Config
+	engine      *gin.Engine
+	root        http.Handler
+	userRates   *userRates
+	public      *gate
+	staff       *gate
+	feedReaders *gate
+	exports     *gate
+	outageLog   *rate.Limiter
 }
 
 // New returns the handler.
 func New(config Config) *Handler {
 	gin.SetMode(gin.ReleaseMode)
 	h := &Handler{
-		config:    config,
-		engine:    gin.New(),
-		userRates: newUserRates(config.RateLimit),
-		public:    newGate(config.MaxInFlight),
-		staff:     newGate(MaxStaffInFlight),
-		outageLog: rate.NewLimiter(outageLogsPerSecond, outageLogsPerSecond),
+		config:      config,
+		engine:      gin.New(),
+		userRates:   newUserRates(config.RateLimit),
+		public:      newGate(config.MaxInFlight),
+		staff:       newGate(MaxStaffInFlight),
+		feedReaders: newGate(feedGateSize),
+		exports:     newGate(exportGateSize),
+		outageLog:   rate.NewLimiter(outageLogsPerSecond, outageLogsPerSecond),
 	}
 	h.engine.HandleMethodNotAllowed = true
 	h.engine.RedirectTrailingSlash = false
@@ -107,9 +113,10 @@ func (h *Handler) addRoutes() {
 	route := func(method, path string, who access, e endpoint) {
 		handle(method, path, who, entering(routeShare(len(h.engine.Routes())), e))
 	}
-	route("GET", "/voucher-order", user|admin, h.listOwnOrders)
-	route("GET", "/voucher-order/:id", user|admin|payment, h.getOrder)
-	route("POST", "/voucher-order/:id/cancel", user|admin, h.timed(h.cancelOrder))
+	route("GET", "/voucher-order", user|admin|support|reader, h.findOrders)
+	route("GET", "/voucher-order/:id", user|admin|payment|support|reader, h.getOrder)
+	route("GET", "/voucher-order/:id/events", admin|support|reader, h.orderHistory)
+	route("POST", "/voucher-order/:id/cancel", user|admin|support, h.timed(h.cancelOrder))
 	route("POST", "/voucher-order/:id/pay", admin|payment, h.payOrder)
 	route("POST", "/voucher-order/:id/refund", admin|payment, h.timed(h.refundOrder))
 
@@ -117,8 +124,10 @@ func (h *Handler) addRoutes() {
 	route("PATCH", "/voucher/:id", admin, h.editVoucher)
 	route("GET", "/voucher", anyone, h.listVouchers)
 	route("GET", "/voucher/:id", anyone, h.getVoucher)
-	route("GET", "/voucher/:id/orders", admin, h.listVoucherOrders)
-	route("GET", "/voucher/:id/audit", admin, h.auditVoucher)
+	route("GET", "/voucher/:id/orders", admin|support|reader, h.listVoucherOrders)
+	route("GET", "/voucher/:id/audit", admin|reader, h.auditVoucher)
+
+	handle("GET", "/events", admin|reader, h.readFeed) // it enters a gate of its own
 
 	// These pass no gate: a busy instance must still be seen to be alive.
 	open := func(path string, e endpoint) { h.engine.GET(path, h.observed("GET "+path, e)) }

@@ -43,28 +43,14 @@ type listQuery struct {
 	before  string // the key in the cursor
 }
 
-// parseListQuery refuses unknown parameters, because a misspelt filter would
-// otherwise list everything. A name that begins with _ only gets past a cache.
 func parseListQuery(rawQuery string, maxLimit int, filters ...string) (listQuery, error) {
-	values, err := url.ParseQuery(rawQuery)
+	values, err := parseQuery(rawQuery, slices.Concat([]string{"limit", "cursor"}, filters)...)
 	if err != nil {
-		return listQuery{}, sale.Invalid("query", "must be percent-encoded")
+		return listQuery{}, err
 	}
-	known := slices.Concat([]string{"limit", "cursor"}, filters)
-	for name, given := range values {
-		if strings.HasPrefix(name, "_") {
-			continue
-		}
-		if err := checkName(name, known, len(given) > 1); err != nil {
-			return listQuery{}, err
-		}
-	}
-
-	limit := defaultLimit
-	if text := values.Get("limit"); text != "" {
-		if limit, err = strconv.Atoi(text); err != nil || limit < 1 || limit > maxLimit {
-			return listQuery{}, sale.Invalid("limit", fmt.Sprintf("must be from 1 to %d", maxLimit))
-		}
+	limit, err := parseLimit(values, defaultLimit, maxLimit)
+	if err != nil {
+		return listQuery{}, err
 	}
 	before, err := base64.RawURLEncoding.DecodeString(values.Get("cursor"))
 	if err != nil {
@@ -85,32 +71,31 @@ func parseVoucherQuery(rawQuery string) (sale.VoucherQuery, error) {
 	return q, nil
 }
 
-func parseOrderQuery(rawQuery string, filters ...string) (sale.OrderQuery, error) {
-	list, err := parseListQuery(rawQuery, maxOrderLimit, filters...)
+// parseQuery refuses unknown parameters, because a misspelt filter would otherwise
+// list everything. A name that begins with _ only gets past a cache.
+func parseQuery(rawQuery string, known ...string) (url.Values, error) {
+	values, err := url.ParseQuery(rawQuery)
 	if err != nil {
-		return sale.OrderQuery{}, err
+		return nil, sale.Invalid("query", "must be percent-encoded")
 	}
-	q := sale.OrderQuery{
-		UserID:     list.filters.Get("user_id"),
-		Status:     sale.Status(list.filters.Get("status")),
-		PaymentRef: list.filters.Get("payment_ref"),
-		Limit:      list.limit,
-	}
-	if list.before != "" {
-		id, ok := sale.ParseOrderID(list.before)
-		if !ok {
-			return q, errCursor
+	for name, given := range values {
+		if strings.HasPrefix(name, "_") {
+			delete(values, name)
+		} else if err := checkName(name, known, len(given) > 1); err != nil {
+			return nil, err
 		}
-		q.BeforeID = id
 	}
-	if list.filters.Has("status") && !slices.Contains(sale.Statuses(), q.Status) {
-		return q, sale.Invalid("status", fmt.Sprintf("must be one of %v", sale.Statuses()))
+	return values, nil
+}
+
+func parseLimit(values url.Values, usual, most int) (int, error) {
+	text := values.Get("limit")
+	if text == "" {
+		return usual, nil
 	}
-	if list.filters.Has("user_id") {
-		err = sale.CheckUserID("user_id", q.UserID)
+	limit, err := strconv.Atoi(text)
+	if err != nil || limit < 1 || limit > most {
+		return 0, sale.Invalid("limit", fmt.Sprintf("must be from 1 to %d", most))
 	}
-	if list.filters.Has("payment_ref") && err == nil {
-		err = sale.CheckReference("payment_ref", q.PaymentRef)
-	}
-	return q, err
+	return limit, nil
 }

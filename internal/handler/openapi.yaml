@@ -6,7 +6,7 @@ info:
     A flash-sale order service. It never oversells, gives a user one order per
     voucher, and sends a 201 only once the order is committed.
 
-    - A refused request wrote nothing, unless its code is `outcome_unknown` or `internal`.
+    - A refused request changed no order and no stock, unless its code is `outcome_unknown` or `internal`.
     - Errors are RFC 9457 problem documents. Branch on `code`; show `detail`.
       An unknown path is a 404 `route_not_found`, and a wrong method is a 405 `method_not_allowed`.
     - A body is read as JSON whatever its `Content-Type`, up to 64 KiB. An unknown or repeated field
@@ -19,6 +19,7 @@ servers:
 tags:
   - {name: orders, description: "Buying, and an order's life."}
   - {name: vouchers, description: "Sales, and how to run one."}
+  - {name: events, description: "Every change, in order."}
   - {name: service, description: "Probes, metrics and documents."}
 
 paths:
@@ -50,15 +51,32 @@ paths:
     get:
       tags: [orders]
       operationId: listOrders
-      summary: List the caller's orders, newest first
-      description: An administrator gets everyone's, or those of `user_id`, which only an administrator may send.
-      security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}]
+      summary: Find orders, newest first
+      description: A buyer gets their own. A role gets everyone's, or those of `user_id`, which only a role may send.
+      security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}, {supportToken: []}, {readerToken: []}]
       parameters:
         - $ref: "#/components/parameters/UserIdFilter"
+        - {name: voucher_id, in: query, schema: {$ref: "#/components/schemas/VoucherId"}}
+        - $ref: "#/components/parameters/StatusFilter"
+        - $ref: "#/components/parameters/PaymentRefFilter"
+        - $ref: "#/components/parameters/CreatedFrom"
+        - $ref: "#/components/parameters/CreatedTo"
         - $ref: "#/components/parameters/OrderLimit"
         - $ref: "#/components/parameters/Cursor"
+        - name: format
+          in: query
+          description: "`csv` streams every match as one file, to an admin or a reader. It takes no `limit` or `cursor`."
+          schema: {type: string, enum: [json, csv], default: json}
       responses:
-        "200": {$ref: "#/components/responses/OrderPage"}
+        "200":
+          description: One page of orders, or the file. An export that fails is broken off.
+          headers:
+            X-Request-Id: {$ref: "#/components/headers/RequestId"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/OrderPage"}
+            text/csv:
+              schema: {type: string}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
@@ -97,16 +115,37 @@ paths:
       operationId: getOrder
       summary: Read an order
       description: To a buyer, another user's order does not exist.
-      security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}, {paymentToken: []}]
+      security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}, {paymentToken: []}, {supportToken: []}, {readerToken: []}]
       parameters:
         - $ref: "#/components/parameters/OrderId"
       responses:
         "200": {$ref: "#/components/responses/Order"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/OrderNotFound"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/ReadUnavailable"}
+
+  /voucher-order/{id}/events:
+    get:
+      tags: [events]
+      operationId: orderHistory
+      summary: List an order's events, oldest first
+      security: [{adminToken: []}, {supportToken: []}, {readerToken: []}]
+      parameters:
+        - $ref: "#/components/parameters/OrderId"
+        - $ref: "#/components/parameters/OrderLimit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200": {$ref: "#/components/responses/EventPage"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/OrderNotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/ReadUnavailable"}
 
@@ -116,7 +155,7 @@ paths:
       operationId: cancelOrder
       summary: Cancel an unpaid order
       description: The unit goes back on sale, and the user gets no second try. Safe to repeat.
-      security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}]
+      security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}, {supportToken: []}]
       parameters:
         - $ref: "#/components/parameters/OrderId"
       responses:
@@ -268,12 +307,14 @@ paths:
       tags: [vouchers]
       operationId: listVoucherOrders
       summary: List a sale's orders, newest first
-      security: [{adminToken: []}]
+      security: [{adminToken: []}, {supportToken: []}, {readerToken: []}]
       parameters:
         - $ref: "#/components/parameters/VoucherId"
         - $ref: "#/components/parameters/UserIdFilter"
         - $ref: "#/components/parameters/StatusFilter"
         - $ref: "#/components/parameters/PaymentRefFilter"
+        - $ref: "#/components/parameters/CreatedFrom"
+        - $ref: "#/components/parameters/CreatedTo"
         - $ref: "#/components/parameters/OrderLimit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -293,7 +334,7 @@ paths:
       operationId: auditVoucher
       summary: Check a sale's stock against its orders
       description: All figures come from one snapshot. A failed check is still a 200, with `ok` false.
-      security: [{adminToken: []}]
+      security: [{adminToken: []}, {readerToken: []}]
       parameters:
         - $ref: "#/components/parameters/VoucherId"
       responses:
@@ -304,6 +345,35 @@ paths:
         "404": {$ref: "#/components/responses/VoucherNotFound"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/ReadUnavailable"}
+
+  /events:
+    get:
+      tags: [events]
+      operationId: readFeed
+      summary: Read the feed of every change, oldest first
+      description: A reader who sends each `next_cursor` back misses no event, sees none twice, and sees each order's in sequence.
+      security: [{readerToken: []}, {adminToken: []}]
+      parameters:
+        - name: after
+          in: query
+          description: A `next_cursor` of this feed, or `now` for its end. Without it, the oldest event that is kept comes first.
+          schema: {type: string}
+        - name: limit
+          in: query
+          schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+        - name: wait
+          in: query
+          description: Seconds to hold the request while there is no event to give.
+          schema: {type: number, minimum: 0, maximum: 30, default: 0}
+      responses:
+        "200": {$ref: "#/components/responses/EventPage"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "410": {$ref: "#/components/responses/CursorExpired"}
+        "413": {$ref: "#/components/responses/TooLarge"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/ReadUnavailable"}
 
@@ -397,11 +467,19 @@ components:
     adminToken:
       type: http
       scheme: bearer
-      description: A token of `SECKILL_ADMIN_TOKEN`.
+      description: A token of `SECKILL_ADMIN_TOKEN`, or a JWT with the role `seckill:admin`.
     paymentToken:
       type: http
       scheme: bearer
-      description: A token of `SECKILL_PAYMENT_TOKEN`.
+      description: A token of `SECKILL_PAYMENT_TOKEN`, or a JWT with the role `seckill:payment`.
+    supportToken:
+      type: http
+      scheme: bearer
+      description: A token of `SECKILL_SUPPORT_TOKEN`, or a JWT with the role `seckill:support`.
+    readerToken:
+      type: http
+      scheme: bearer
+      description: A token of `SECKILL_READER_TOKEN`, or a JWT with the role `seckill:reader`.
 
   parameters:
     VoucherId:
@@ -426,6 +504,16 @@ components:
       name: payment_ref
       in: query
       schema: {$ref: "#/components/schemas/Reference"}
+    CreatedFrom:
+      name: created_from
+      in: query
+      description: The first instant at which a listed order may have been placed.
+      schema: {$ref: "#/components/schemas/TimeWithOffset"}
+    CreatedTo:
+      name: created_to
+      in: query
+      description: The first instant that is left out.
+      schema: {$ref: "#/components/schemas/TimeWithOffset"}
     OrderLimit:
       name: limit
       in: query
@@ -476,6 +564,13 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/OrderPage"}
+    EventPage:
+      description: Some events.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/EventPage"}
     VoucherCreated:
       description: The new voucher, or the one that already has this `external_ref`.
       headers:
@@ -683,6 +778,19 @@ components:
                 properties:
                   status: {type: integer, enum: [409]}
                   code: {type: string, enum: [total_below_live_orders]}
+    CursorExpired:
+      description: The events after the cursor are no longer kept, or the database was restored to before it.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [410]}
+                  code: {type: string, enum: [cursor_expired]}
     TooLarge:
       description: The body is over 64 KiB.
       headers:
@@ -860,12 +968,13 @@ components:
     Order:
       type: object
       additionalProperties: false
-      required: [id, user_id, voucher_id, status, price_cents, created_at, updated_at]
+      required: [id, user_id, voucher_id, status, version, price_cents, created_at, updated_at]
       properties:
         id: {$ref: "#/components/schemas/OrderId"}
         user_id: {$ref: "#/components/schemas/UserId"}
         voucher_id: {$ref: "#/components/schemas/VoucherId"}
         status: {$ref: "#/components/schemas/OrderStatus"}
+        version: {type: integer, format: int64, minimum: 1, description: "1 when placed, and one more with each change."}
         price_cents: {$ref: "#/components/schemas/PriceCents"}
         payment_ref: {$ref: "#/components/schemas/Reference"}
         expires_at: {$ref: "#/components/schemas/Time"}
@@ -915,6 +1024,41 @@ components:
           maxItems: 100
           items: {$ref: "#/components/schemas/Voucher"}
         next_cursor: {type: string, description: Empty on the last page.}
+    Event:
+      description: One change, with the order or the voucher as it left it.
+      type: object
+      additionalProperties: false
+      required: [id, type, at, actor]
+      properties:
+        id: {type: string, description: "Unique, and the same on every delivery. It does not sort."}
+        type:
+          type: string
+          enum: [order.placed, order.paid, order.cancelled, order.expired, order.refunded, payment.refused, voucher.created, voucher.edited]
+        at: {$ref: "#/components/schemas/Time"}
+        actor:
+          type: object
+          additionalProperties: false
+          required: [role]
+          properties:
+            role: {type: string, enum: [buyer, system, admin, payment, support]}
+            id: {$ref: "#/components/schemas/UserId"}
+        order: {$ref: "#/components/schemas/Order"}
+        voucher: {$ref: "#/components/schemas/Voucher"}
+        previous:
+          description: "The earlier values of what changed: an order's `status` and `updated_at`, or a voucher's edited fields. One that was unset is null."
+          type: object
+        payment_ref: {$ref: "#/components/schemas/Reference"}
+        code: {type: string, description: The problem's code that a refused payment got.}
+    EventPage:
+      type: object
+      additionalProperties: false
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          maxItems: 1000
+          items: {$ref: "#/components/schemas/Event"}
+        next_cursor: {type: string, description: "Never empty in the feed. In a history, empty on the last page."}
     Audit:
       type: object
       additionalProperties: false
@@ -984,6 +1128,7 @@ components:
             - order_closed
             - order_not_paid
             - total_below_live_orders
+            - cursor_expired
             - too_large
             - rate_limited
             - internal

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/apijson"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -160,7 +161,7 @@ func FuzzVoucherBody(f *testing.F) {
 				return
 			}
 			require.True(t, 0 <= v.Stock && v.Stock == v.Total && utf8.ValidString(v.Title))
-			_, err = json.Marshal(renderVoucher(*v))
+			_, err = json.Marshal(apijson.FromVoucher(*v))
 			require.NoError(t, err)
 		}
 		if draft, err := parseDraft([]byte(body)); err != nil {
@@ -185,14 +186,14 @@ func cursorAfter(key string) string {
 const anOrderID = "0sjq4v7m2c9xk3t8dw5g"
 
 func TestACursorFitsOnlyItsOwnKindOfList(t *testing.T) {
-	orders, err := parseOrderQuery(cursorAfter(anOrderID))
+	orders, _, err := parseOrderQuery(cursorAfter(anOrderID))
 	require.NoError(t, err)
 	assert.Equal(t, sale.OrderQuery{BeforeID: anOrderID, Limit: 50}, orders)
 	vouchers, err := parseVoucherQuery(cursorAfter("12") + "&limit=3")
 	require.NoError(t, err)
 	assert.Equal(t, sale.VoucherQuery{BeforeID: 12, Limit: 3}, vouchers)
 
-	_, err = parseOrderQuery(cursorAfter("12"))
+	_, _, err = parseOrderQuery(cursorAfter("12"))
 	assert.Equal(t, "cursor", requireExplained(t, err).Field)
 	_, err = parseVoucherQuery(cursorAfter(anOrderID))
 	assert.Equal(t, "cursor", requireExplained(t, err).Field)
@@ -206,7 +207,7 @@ func FuzzListQuery(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, query string) {
-		if q, err := parseOrderQuery(query, "status", "user_id", "payment_ref"); err != nil {
+		if q, _, err := parseOrderQuery(query, "status", "user_id", "payment_ref"); err != nil {
 			requireExplained(t, err)
 		} else {
 			require.True(t, 1 <= q.Limit && q.Limit <= maxOrderLimit && utf8.ValidString(q.UserID))

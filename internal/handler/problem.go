@@ -44,6 +44,7 @@ var problems = []struct {
 	{sale.ErrUnavailable, 503, "unavailable", "The service cannot do this right now, and changed nothing. Ask again shortly."},
 	{sale.ErrVoucherNotFound, 404, "voucher_not_found", "No voucher has this ID. GET /voucher lists them."},
 	{sale.ErrOrderNotFound, 404, "order_not_found", "You have no order with this ID. GET /voucher-order lists yours."},
+	{sale.ErrCursorExpired, 410, "cursor_expired", "The events after this cursor are no longer kept, or the database was restored to before it. Take a cursor with after=now, export the orders, and go on from that cursor."},
 	{auth.ErrUnauthenticated, 401, "unauthenticated", ""},
 	{errForbidden, 403, "forbidden", "These credentials may not use this route. /openapi.yaml says which may."},
 	{errRouteNotFound, 404, "route_not_found", "There is no such route. /openapi.yaml lists them."},

@@ -33,6 +33,8 @@ type request struct {
 	id     string
 	began  time.Time
 	caller auth.Caller
+	access access
+	roles  auth.Roles // those of the caller that count here
 	body   []byte
 
 	gate    *gate
@@ -72,15 +74,22 @@ func (h *Handler) observed(route string, e endpoint) gin.HandlerFunc {
 
 		outcome := "ok"
 		err := recovering(e, r)
-		if err != nil {
+		cutShort := err != nil && c.Writer.Written()
+		switch {
+		case cutShort:
+			outcome = problemFor(err).Code
+		case err != nil:
 			outcome = writeProblem(c, err)
-		} else if r.result != nil {
+		case r.result != nil:
 			c.JSON(r.status, r.result)
 		}
 
 		took := time.Since(r.began)
 		h.config.Observer.RequestEnded(route, outcome, took)
 		h.log(r, outcome, took, err)
+		if cutShort {
+			panic(http.ErrAbortHandler) // net/http then hangs up, and leaves the body unfinished
+		}
 	}
 }
 
@@ -111,11 +120,11 @@ func (h *Handler) log(r *request, outcome string, took time.Duration, err error)
 	switch {
 	case status == http.StatusInternalServerError:
 		level = slog.LevelError
-	case errors.Is(err, sale.ErrOutcomeUnknown):
+	case errors.Is(err, sale.ErrOutcomeUnknown), err != nil && status == http.StatusOK:
 		level = slog.LevelWarn
 	case status == http.StatusServiceUnavailable && h.outageLog.Allow():
 		level = slog.LevelWarn
-	case r.caller.Admin && r.gin.Request.Method != http.MethodGet:
+	case r.roles&^auth.Payment != 0 && r.gin.Request.Method != http.MethodGet:
 		level = slog.LevelInfo
 	}
 	if !h.config.Logger.Enabled(r.ctx, level) {
@@ -133,7 +142,7 @@ func (h *Handler) log(r *request, outcome string, took time.Duration, err error)
 	if r.caller.UserID != "" {
 		attrs = append(attrs, slog.String("user_id", r.caller.UserID))
 	}
-	if status >= http.StatusInternalServerError {
+	if status >= http.StatusInternalServerError || level == slog.LevelWarn {
 		attrs = append(attrs, slog.Any("error", err))
 	}
 	h.config.Logger.LogAttrs(r.ctx, level, "request", attrs...)

@@ -3,10 +3,13 @@ package handler
 import (
 	"encoding/json"
 	"errors"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // the image has no zone files
+
+	"github.com/seckill/seckill/internal/sale"
 )
 
 const exampleTime = "2030-01-31T20:00:00+08:00"
@@ -27,6 +30,25 @@ func asTime(raw json.RawMessage) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, errNotTime
 	}
+	return readTime(text)
+}
+
+// lostPlus is an offset whose + was not percent-encoded, and so arrives as a space.
+var lostPlus = regexp.MustCompile(`(:\d\d(?:\.\d+)? ?) (\d\d(?::?\d\d)?(?:\[.*)?)$`)
+
+// timeParameter returns the zero time if the query does not have the parameter.
+func timeParameter(query url.Values, name string) (time.Time, error) {
+	if !query.Has(name) {
+		return time.Time{}, nil
+	}
+	t, err := readTime(lostPlus.ReplaceAllString(query.Get(name), "$1+$2"))
+	if err != nil {
+		return t, sale.Invalid(name, err.Error())
+	}
+	return t, nil
+}
+
+func readTime(text string) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	var zone string
 	if suffix := zoneSuffix.FindStringSubmatch(text); suffix != nil {

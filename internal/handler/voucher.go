@@ -7,8 +7,8 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
-	"time"
 
+	"github.com/seckill/seckill/internal/apijson"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -16,34 +16,9 @@ import (
 type Vouchers interface {
 	Get(ctx context.Context, id int64) (sale.Voucher, error)
 	List(ctx context.Context, q sale.VoucherQuery) (sale.Page[sale.Voucher], error)
-	Create(ctx context.Context, draft sale.Draft) (sale.Voucher, error)
-	Edit(ctx context.Context, id int64, edit sale.Edit) (sale.Voucher, error)
+	Create(ctx context.Context, by sale.Actor, draft sale.Draft) (sale.Voucher, error)
+	Edit(ctx context.Context, by sale.Actor, id int64, edit sale.Edit) (sale.Voucher, error)
 	Audit(ctx context.Context, id int64) (sale.Audit, error)
-}
-
-type voucherJSON struct {
-	ID               int64      `json:"id"`
-	Title            string     `json:"title"`
-	Stock            int64      `json:"stock"`
-	Total            int64      `json:"total"`
-	PriceCents       int64      `json:"price_cents"`
-	ExternalRef      *string    `json:"external_ref,omitempty"`
-	Paused           bool       `json:"paused"`
-	BeginTime        time.Time  `json:"begin_time"`
-	EndTime          *time.Time `json:"end_time,omitempty"`
-	PayWithinSeconds *int64     `json:"pay_within_seconds,omitempty"`
-	CreatedAt        time.Time  `json:"created_at"`
-	UpdatedAt        time.Time  `json:"updated_at"`
-	ServerTime       time.Time  `json:"server_time"`
-	State            sale.State `json:"state"`
-}
-
-func renderVoucher(v sale.Voucher) voucherJSON {
-	return voucherJSON{
-		ID: v.ID, Title: v.Title, Stock: v.Stock, Total: v.Total, PriceCents: v.PriceCents, ExternalRef: v.ExternalRef,
-		Paused: v.Paused, BeginTime: v.BeginTime, EndTime: v.EndTime, PayWithinSeconds: v.PayWithinSeconds,
-		CreatedAt: v.CreatedAt, UpdatedAt: v.UpdatedAt, ServerTime: v.AsOf, State: v.State(),
-	}
 }
 
 func (h *Handler) createVoucher(r *request) error {
@@ -51,12 +26,12 @@ func (h *Handler) createVoucher(r *request) error {
 	if err != nil {
 		return err
 	}
-	voucher, err := h.config.Vouchers.Create(r.ctx, draft)
+	voucher, err := h.config.Vouchers.Create(r.ctx, r.actor(), draft)
 	if err != nil {
 		return err
 	}
 	r.locate("/voucher/" + strconv.FormatInt(voucher.ID, 10))
-	return r.reply(http.StatusCreated, renderVoucher(voucher))
+	return r.reply(http.StatusCreated, apijson.FromVoucher(voucher))
 }
 
 func (h *Handler) editVoucher(r *request) error {
@@ -68,7 +43,7 @@ func (h *Handler) editVoucher(r *request) error {
 	if err := r.enter(voucherShare(id)); err != nil {
 		return err
 	}
-	return r.replyVoucher(h.config.Vouchers.Edit(r.ctx, id, edit))
+	return r.replyVoucher(h.config.Vouchers.Edit(r.ctx, r.actor(), id, edit))
 }
 
 func (h *Handler) getVoucher(r *request) error {
@@ -84,7 +59,7 @@ func (h *Handler) listVouchers(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.reply(http.StatusOK, listOf(page, renderVoucher, func(v sale.Voucher) string { return strconv.FormatInt(v.ID, 10) }))
+	return r.reply(http.StatusOK, listOf(page, apijson.FromVoucher, func(v sale.Voucher) string { return strconv.FormatInt(v.ID, 10) }))
 }
 
 func (h *Handler) voucher(r *request) (sale.Voucher, error) {
@@ -107,7 +82,7 @@ func (r *request) replyVoucher(voucher sale.Voucher, err error) error {
 	if err != nil {
 		return err
 	}
-	return r.reply(http.StatusOK, renderVoucher(voucher))
+	return r.reply(http.StatusOK, apijson.FromVoucher(voucher))
 }
 
 func parseDraft(raw []byte) (sale.Draft, error) {

@@ -5,18 +5,25 @@ import (
 	"errors"
 	"fmt"
 
+	"gorm.io/gorm"
+
 	"github.com/seckill/seckill/internal/sale"
 )
 
-var errNoTrace = errors.New("the rows cannot tell whether it committed")
+var errNoTrace = errors.New("events of its age are already deleted")
 
 // resolveFailedCommit finds out whether a COMMIT took effect although its reply was
 // an error. It returns nil if it did, and commitErr if it did not and never will.
-func (s *Store) resolveFailedCommit(ctx context.Context, rows Rows, changes sale.Changes, commitErr error) error {
+func (s *Store) resolveFailedCommit(ctx context.Context, events outboxRow, commitErr error) error {
+	if events.Size == 0 {
+		return commitErr // it changed nothing
+	}
 	var committed bool
-	look := func() (err error) {
-		committed, err = s.isCommitted(ctx, rows, changes)
-		return err
+	look := func() error {
+		return s.salePool.run(ctx, "look for a commit's events", func(db *gorm.DB) (err error) {
+			committed, err = s.isStored(db, events)
+			return err
+		})
 	}
 	err := retry(ctx, look(), look)
 	switch {
@@ -29,75 +36,22 @@ func (s *Store) resolveFailedCommit(ctx context.Context, rows Rows, changes sale
 	}
 }
 
-// isCommitted looks for one of a transaction's changes, which stands for them all.
-// It reads with a lock on rows that the transaction held, and so waits for its end.
-func (s *Store) isCommitted(ctx context.Context, rows Rows, changes sale.Changes) (bool, error) {
-	switch {
-	case len(changes.Placed) > 0:
-		return s.hasOrders(ctx, changes.Placed)
-	case len(changes.Moved) > 0:
-		return s.hasMoves(ctx, changes.Moved)
-	case len(changes.Edited) > 0:
-		return s.hasRevision(ctx, changes.Edited[len(changes.Edited)-1].After)
-	case changes.Created != nil:
-		return s.hasVoucher(ctx, rows, *changes.Created)
-	default:
-		return false, nil
+// isStored follows a row's own way: the outbox, the feed, and deletion. Its first
+// read locks the row that the transaction inserted, and so waits for its end.
+func (s *Store) isStored(db *gorm.DB, events outboxRow) (bool, error) {
+	var waiting outboxRow
+	err := s.forUpdate(db.Table(outboxByID).Where("id = ?", events.ID), Wait).Scan(&waiting).Error
+	if err != nil || waiting.BatchID == events.BatchID {
+		return err == nil, err
 	}
-}
-
-func (s *Store) hasOrders(ctx context.Context, placed []sale.Order) (bool, error) {
-	rows := Rows{Buyers: []sale.Buyer{placed[0].Buyer()}}
-	for _, order := range placed {
-		rows.Vouchers = append(rows.Vouchers, order.VoucherID)
+	var published int64
+	err = db.Table("seckill_feed").Where("happened_at = ? AND batch_id = ?", events.HappenedAt, events.BatchID).Count(&published).Error
+	if err != nil || published > 0 {
+		return err == nil, err
 	}
-	stored, err := s.Read(ctx, rows)
-	return err == nil && stored.Owned[placed[0].Buyer()].ID == placed[0].ID, err
-}
-
-// hasMoves goes by versions, since a status that looks unchanged may have gone
-// and come back. Only an order that has gone no further than the move can tell.
-func (s *Store) hasMoves(ctx context.Context, moves []sale.Move) (bool, error) {
-	for _, move := range moves {
-		made := move.After
-		stored, err := s.Read(ctx, Rows{Orders: []OrderKey{{ID: made.ID}}})
-		if err != nil {
-			return false, err
-		}
-		// The first release raises no version, and a refund is all that it can add to ours.
-		order := stored.Orders[made.ID]
-		if order.Version > made.Version || made.Status == sale.Paid && order.Status == sale.Refunded {
-			continue
-		}
-		return order.Version == made.Version && order.Status == made.Status && order.UpdatedAt.Equal(made.UpdatedAt), nil
-	}
-	return false, errNoTrace
-}
-
-// hasRevision cannot tell once a later edit has been made.
-func (s *Store) hasRevision(ctx context.Context, edited sale.Voucher) (bool, error) {
-	stored, err := s.Read(ctx, Rows{Vouchers: []int64{edited.ID}})
-	if err != nil {
-		return false, err
-	}
-	voucher := stored.Vouchers[edited.ID]
-	if voucher == nil || voucher.UpdatedAt.After(edited.UpdatedAt) {
+	pruned, err := readMark(db, prunedMark)
+	if err == nil && !pruned.UntilTime.Before(events.HappenedAt) {
 		return false, errNoTrace
 	}
-	return voucher.UpdatedAt.Equal(edited.UpdatedAt), nil
-}
-
-// hasVoucher needs the caller to have named the voucher. An ID that the database
-// chose may be given to another after a crash.
-func (s *Store) hasVoucher(ctx context.Context, named Rows, created sale.Voucher) (bool, error) {
-	if named.VoucherRef == nil && len(named.Vouchers) == 0 {
-		return false, errNoTrace
-	}
-	named.IfHeld = Wait
-	stored, err := s.Read(ctx, named)
-	if err != nil {
-		return false, err
-	}
-	voucher := stored.Vouchers[created.ID]
-	return voucher != nil && voucher.CreatedAt.Equal(created.CreatedAt), nil
+	return false, err
 }

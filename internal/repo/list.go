@@ -22,8 +22,8 @@ func (s *Store) ListVouchers(ctx context.Context, q sale.VoucherQuery) (page sal
 	return page, err
 }
 
-// ListOrders returns one page of orders. Whatever the filters, its cost follows
-// the size of the page and not that of the table.
+// ListOrders returns one page of orders. Its cost follows the size of the page, but
+// no index serves the times, or a status with no voucher: it reads what they leave out.
 func (s *Store) ListOrders(ctx context.Context, q sale.OrderQuery) (page sale.Page[sale.Order], err error) {
 	from := s.reportPool
 	if q.UserID != "" {
@@ -72,6 +72,12 @@ func filtered(db *gorm.DB, index string, q sale.OrderQuery) *gorm.DB {
 	}
 	if q.PaymentRef != "" {
 		db = db.Where("payment_ref = ?", q.PaymentRef)
+	}
+	if !q.CreatedFrom.IsZero() {
+		db = db.Where("created_at >= ?", q.CreatedFrom)
+	}
+	if !q.CreatedTo.IsZero() {
+		db = db.Where("created_at < ?", q.CreatedTo)
 	}
 	if q.BeforeID != "" {
 		db = db.Where("id < ?", q.BeforeID)

@@ -16,7 +16,8 @@ type Rows struct {
 	Vouchers   []int64
 	VoucherRef *string // in place of Vouchers: the one with this external reference
 	Orders     []OrderKey
-	Buyers     []sale.Buyer // whose orders to look up
+	Buyers     []sale.Buyer   // whose orders to look up
+	Payments   []sale.Payment // of those orders, which may have been refused before
 
 	// IfHeld says what to do about a row that another transaction holds. Beside a
 	// voucher a held order is always skipped: the whole sale would wait with it.
@@ -47,6 +48,9 @@ func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
 	if len(rows.Orders) > 0 {
 		if err := s.lockOrders(db, rows, ledger); err != nil {
 			return nil, fmt.Errorf("lock orders: %w", rows.IfHeld.explain(err))
+		}
+		if err := findRefused(db, rows.Payments, ledger); err != nil {
+			return nil, fmt.Errorf("look up refused payments: %w", err)
 		}
 	}
 	// While the voucher's row is ours nobody else can be placing an order, so this

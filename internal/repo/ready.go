@@ -15,6 +15,9 @@ import (
 
 var errCommitStalled = errors.New("a COMMIT has outlasted the order timeout")
 
+// ownTables are those that an account with grants on single tables may have been left without.
+var ownTables = []string{"seckill_outbox", "seckill_feed", "seckill_feed_mark", "seckill_refused_payment"}
+
 // Ready reports whether MySQL could store an order now, and changes nothing. Its
 // error has a method Cause that is fit to show to anyone.
 func (s *Store) Ready(ctx context.Context) error {
@@ -30,6 +33,9 @@ func (s *Store) Ready(ctx context.Context) error {
 		err := cmp.Or(
 			tx.Exec("UPDATE voucher SET stock = stock WHERE id = 0").Error,
 			tx.Exec("INSERT INTO voucher_order (id, user_id, voucher_id) SELECT id, user_id, voucher_id FROM voucher_order WHERE FALSE").Error)
+		for _, table := range ownTables {
+			err = cmp.Or(err, tx.Exec("INSERT INTO "+table+" SELECT * FROM "+table+" WHERE FALSE").Error)
+		}
 		return cmp.Or(err, tx.Rollback().Error)
 	})
 	if err != nil {

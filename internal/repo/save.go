@@ -22,6 +22,9 @@ func (s *Store) save(tx *gorm.DB, changes sale.Changes, ifHeld IfHeld) error {
 			return err
 		}
 	}
+	if err := saveRefused(tx, changes.Refused); err != nil {
+		return err
+	}
 	return saveNewOrders(tx, changes.Placed)
 }
 

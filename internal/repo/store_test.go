@@ -194,7 +194,7 @@ func TestATransactionThatRunsOutOfTimeLeavesNothingOnItsConnection(t *testing.T)
 	store := repotest.MySQL(t, repotest.Schema(t))
 	id := repotest.OpenSale(t, store, 100)
 	var runOut context.CancelFunc
-	require.NoError(t, store.AfterInsert(func() { runOut() }))
+	require.NoError(t, store.AfterStatement("INSERT INTO voucher_order", func() { runOut() }))
 	for i := range 20 {
 		ctx, cancel := context.WithCancel(t.Context())
 		runOut = cancel

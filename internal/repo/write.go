@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 
 	"gorm.io/gorm"
@@ -11,7 +12,7 @@ import (
 
 // Write is the only way to change a voucher or an order. In one transaction it
 // locks the rows, lets apply use the rules of package sale on them, and saves
-// what they changed. A refusal is the caller's result, and rolls nothing back.
+// what they changed, with its events. A refusal is the caller's result, and rolls nothing back.
 //
 // After a deadlock or a broken connection it starts again, and the last call of
 // apply is the one that counts. After any error but [sale.ErrOutcomeUnknown],
@@ -32,17 +33,23 @@ func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) 
 // transact is one attempt. Only the transaction itself runs in txCtx.
 func (s *Store) transact(ctx, txCtx context.Context, rows Rows, apply func(*sale.Ledger)) error {
 	// This is set once only the COMMIT is left.
-	var committing *sale.Changes
+	var committing *outboxRow
 	err := s.salePool.gorm.WithContext(txCtx).Transaction(func(tx *gorm.DB) error { // BEGIN
 		ledger, err := s.lock(tx, rows)
 		if err != nil {
 			return err
 		}
 		apply(ledger)
-		if err := s.save(tx, ledger.Changes, rows.IfHeld); err != nil {
+		encoded := startEncoding(ledger)
+		saveErr := s.save(tx, ledger.Changes, rows.IfHeld)
+		events, err := encoded()
+		if err := cmp.Or(saveErr, err); err != nil {
 			return err // ROLLBACK
 		}
-		committing = &ledger.Changes
+		if err := saveEvents(tx, &events); err != nil {
+			return err
+		}
+		committing = &events
 		return nil // COMMIT
 	})
 	switch {
@@ -51,6 +58,6 @@ func (s *Store) transact(ctx, txCtx context.Context, rows Rows, apply func(*sale
 	case committing == nil:
 		return translate("write", err)
 	default:
-		return s.resolveFailedCommit(ctx, rows, *committing, translate("commit", err))
+		return s.resolveFailedCommit(ctx, *committing, translate("commit", err))
 	}
 }

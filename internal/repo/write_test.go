@@ -137,7 +137,7 @@ func (s cutShop) write(t *testing.T, rows repo.Rows, fate faultnet.Fate, meanwhi
 	return calls, err
 }
 
-func TestAFailedCommitIsJudgedByVersionAndNeverAppliedTwice(t *testing.T) {
+func TestAFailedCommitIsJudgedByItsEventsAndNeverAppliedTwice(t *testing.T) {
 	const (
 		looks   = "UPDATE voucher_order SET version = version WHERE id = 'a'"
 		reopens = "UPDATE voucher_order SET status = 'unpaid', version = version + 1 WHERE id = 'a'"
@@ -146,13 +146,12 @@ func TestAFailedCommitIsJudgedByVersionAndNeverAppliedTwice(t *testing.T) {
 		fate      faultnet.Fate
 		meanwhile string
 		calls     int
-		err       error
 		status    sale.Status
 	}{
-		"it arrived":                 {faultnet.CutReply, looks, 1, nil, sale.Cancelled},
-		"it was lost":                {faultnet.CutRequest, looks, 2, nil, sale.Cancelled},
-		"it arrived, and was undone": {faultnet.CutReply, reopens, 1, sale.ErrOutcomeUnknown, sale.Unpaid},
-		"another took its version":   {faultnet.CutRequest, reopens, 2, nil, sale.Cancelled},
+		"it arrived":                 {faultnet.CutReply, looks, 1, sale.Cancelled},
+		"it was lost":                {faultnet.CutRequest, looks, 2, sale.Cancelled},
+		"it arrived, and was undone": {faultnet.CutReply, reopens, 1, sale.Unpaid},
+		"another took its version":   {faultnet.CutRequest, reopens, 2, sale.Cancelled},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newCutShop(t)
@@ -162,12 +161,13 @@ func TestAFailedCommitIsJudgedByVersionAndNeverAppliedTwice(t *testing.T) {
 			rows := repo.Rows{Vouchers: []int64{id}, Orders: keys("a")}
 			calls, err := s.write(t, rows, c.fate, c.meanwhile, func(ledger *sale.Ledger) { succeeds(t)(ledger.Cancel("a")) })
 
-			require.ErrorIs(t, err, c.err)
+			require.NoError(t, err)
 			assert.Equal(t, c.calls, calls)
 			stored, err := s.store.Read(t.Context(), rows)
 			require.NoError(t, err)
 			assert.Equal(t, c.status, stored.Orders["a"].Status)
 			assert.EqualValues(t, 1, stored.Vouchers[id].Stock)
+			assert.Equal(t, []string{"voucher.created", "order.placed a", "order.cancelled a"}, published(t, s.store))
 		})
 	}
 }
@@ -182,7 +182,7 @@ func TestAnEditWhoseCommitFailedNeverOverwritesALaterOne(t *testing.T) {
 		require.NoError(t, err)
 	})
 
-	require.ErrorIs(t, err, sale.ErrOutcomeUnknown)
+	require.NoError(t, err)
 	stored, err := s.store.Vouchers(t.Context(), []int64{id})
 	require.NoError(t, err)
 	assert.Equal(t, "later", stored[0].Title)

@@ -43,6 +43,7 @@ func (l *Ledger) Edit(voucherID int64, edit Edit) (Voucher, error) {
 	}
 	edited.UpdatedAt = l.Now
 	l.Changes.Edited = append(l.Changes.Edited, Revision{Before: *voucher, After: edited})
+	l.tell(Event{Type: VoucherEdited, Voucher: &edited, VoucherBefore: new(*voucher)})
 	*voucher = edited
 	return edited, nil
 }
@@ -99,5 +100,6 @@ func (l *Ledger) Create(draft Draft) (*Voucher, error) {
 		return nil, err
 	}
 	l.Changes.Created = &voucher
+	l.tell(Event{Type: VoucherCreated, Voucher: &voucher})
 	return &voucher, nil
 }

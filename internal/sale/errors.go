@@ -18,6 +18,7 @@ var (
 	ErrOrderClosed          = errors.New("order is closed")
 	ErrOrderNotPaid         = errors.New("order is not paid")
 	ErrTotalBelowLiveOrders = errors.New("total is below the number of live orders")
+	ErrCursorExpired        = errors.New("the feed does not have the cursor's place")
 	ErrOverloaded           = errors.New("overloaded")
 	ErrUnavailable          = errors.New("unavailable")
 )

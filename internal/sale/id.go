@@ -30,6 +30,16 @@ func NewOrderID(now time.Time, voucherID int64) string {
 	return idEncoding.EncodeToString(id[:])[:20]
 }
 
+// BatchIDLength is the length of a [NewBatchID].
+const BatchIDLength = 16
+
+// NewBatchID returns 80 random bits, which name one transaction's events.
+func NewBatchID() string {
+	var id [BatchIDLength * 5 / 8]byte
+	rand.Read(id[:]) // it never fails
+	return idEncoding.EncodeToString(id[:])
+}
+
 // ParseOrderID returns an order's ID as it is stored, whatever its case.
 func ParseOrderID(text string) (id string, ok bool) {
 	if !orderIDForm.MatchString(text) {

@@ -5,14 +5,17 @@ import "time"
 // A Ledger holds the rows that one transaction has locked. Its methods apply the
 // rules of a sale to them in memory, and record in Changes what is to be saved.
 //
-// A method that refuses records nothing. Neither does one that finds its work
-// already done, which makes every request safe to repeat.
+// A method that refuses changes no order and no voucher. One that finds its work
+// already done records nothing, which makes every request safe to repeat.
 type Ledger struct {
 	Now      time.Time // the database's clock, after the last wait for a row
 	Vouchers map[int64]*Voucher
 	Orders   map[string]Order
-	Owned    map[Buyer]Order // what the transaction's buyers already have; not locked
-	Changes  Changes
+	Owned    map[Buyer]Order            // what the transaction's buyers already have; not locked
+	Refused  map[Payment]RefusedPayment // those of the locked orders that were asked about
+
+	Actor   Actor // of the next change
+	Changes Changes
 }
 
 // Changes is everything that one transaction does.
@@ -21,6 +24,8 @@ type Changes struct {
 	Moved   []Move
 	Created *Voucher // saving it fills in its ID
 	Edited  []Revision
+	Refused []RefusedPayment
+	Events  []Event // one for each of the above, in the order in which they were made
 }
 
 // A Move is one step in an order's life.
@@ -73,5 +78,6 @@ func (l *Ledger) Place(buyer Buyer, orderID string) (Order, error) {
 	}
 	l.Owned[buyer] = order
 	l.Changes.Placed = append(l.Changes.Placed, order)
+	l.tell(Event{Type: OrderPlaced, Order: &order})
 	return order, nil
 }

@@ -1,14 +1,18 @@
 package sale
 
+import "time"
+
 // An OrderQuery asks for one page of orders, newest first. A zero field does
 // not filter.
 type OrderQuery struct {
-	VoucherID  int64
-	UserID     string
-	Status     Status
-	PaymentRef string
-	BeforeID   string // the last order of the previous page
-	Limit      int
+	VoucherID   int64
+	UserID      string
+	Status      Status
+	PaymentRef  string
+	CreatedFrom time.Time
+	CreatedTo   time.Time // the first instant that is left out
+	BeforeID    string    // the last order of the previous page
+	Limit       int
 }
 
 // A VoucherQuery asks for one page of vouchers, newest first.

@@ -28,12 +28,16 @@ type Metrics struct {
 	duration *prometheus.HistogramVec
 	inFlight prometheus.Gauge
 
-	lockWait     prometheus.Histogram
-	lockHold     prometheus.Histogram
-	batchSize    prometheus.Histogram
-	expiryLag    prometheus.Gauge
-	expired      prometheus.Counter
-	weakSettings *prometheus.GaugeVec
+	lockWait        prometheus.Histogram
+	lockHold        prometheus.Histogram
+	batchSize       prometheus.Histogram
+	expiryLag       prometheus.Gauge
+	expired         prometheus.Counter
+	feedLag         prometheus.Gauge
+	webhookLag      prometheus.Gauge
+	webhookPosts    prometheus.Counter
+	webhookFailures prometheus.Counter
+	weakSettings    *prometheus.GaugeVec
 
 	LockRenewals prometheus.Counter
 	LockLosses   prometheus.Counter
@@ -69,15 +73,19 @@ func NewMetrics(pools map[string]*sql.DB) *Metrics {
 		weakSettings: auto.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "seckill_mysql_weak_setting", Help: "1 while this setting of MySQL's can lose a confirmed order.",
 		}, []string{"setting"}),
-		inFlight:     gauge("seckill_requests_in_flight", "Requests being answered."),
-		lockWait:     histogram("seckill_lock_wait_seconds", "Time spent asking for a buyer's lock.", secondsBuckets),
-		lockHold:     histogram("seckill_lock_hold_seconds", "Time for which a buyer's lock was held.", secondsBuckets),
-		batchSize:    histogram("seckill_batch_size", "Buyers in one transaction.", prometheus.ExponentialBuckets(1, 2, 11)),
-		expiryLag:    gauge("seckill_expiry_lag_seconds", "How far past its deadline the oldest unpaid order is."),
-		expired:      counter("seckill_orders_expired_total", "Orders that this instance expired."),
-		LockRenewals: counter("seckill_lock_renewals_total", "Leases renewed by the watchdog."),
-		LockLosses:   counter("seckill_lock_losses_total", "Leases that ended before their release."),
-		LockBypasses: counter("seckill_lock_bypasses_total", "Requests that went ahead without a lock during an outage."),
+		inFlight:        gauge("seckill_requests_in_flight", "Requests being answered."),
+		lockWait:        histogram("seckill_lock_wait_seconds", "Time spent asking for a buyer's lock.", secondsBuckets),
+		lockHold:        histogram("seckill_lock_hold_seconds", "Time for which a buyer's lock was held.", secondsBuckets),
+		batchSize:       histogram("seckill_batch_size", "Buyers in one transaction.", prometheus.ExponentialBuckets(1, 2, 11)),
+		expiryLag:       gauge("seckill_expiry_lag_seconds", "How far past its deadline the oldest unpaid order is."),
+		expired:         counter("seckill_orders_expired_total", "Orders that this instance expired."),
+		feedLag:         gauge("seckill_feed_lag_seconds", "How long the oldest change that is not yet in the feed has waited."),
+		webhookLag:      gauge("seckill_webhook_lag_seconds", "How long the oldest event that the webhook has not taken has been in the feed."),
+		webhookPosts:    counter("seckill_webhook_attempts_total", "Pages that this instance tried to deliver."),
+		webhookFailures: counter("seckill_webhook_failures_total", "Those attempts that got no 2xx reply in time."),
+		LockRenewals:    counter("seckill_lock_renewals_total", "Leases renewed by the watchdog."),
+		LockLosses:      counter("seckill_lock_losses_total", "Leases that ended before their release."),
+		LockBypasses:    counter("seckill_lock_bypasses_total", "Requests that went ahead without a lock during an outage."),
 	}
 }
 
@@ -104,6 +112,20 @@ func (m *Metrics) ExpiryLagged(lag time.Duration) { m.expiryLag.Set(lag.Seconds(
 
 // OrdersExpired counts orders that this instance has expired.
 func (m *Metrics) OrdersExpired(count int64) { m.expired.Add(float64(count)) }
+
+// FeedLagged records how long the oldest unpublished change has waited.
+func (m *Metrics) FeedLagged(lag time.Duration) { m.feedLag.Set(lag.Seconds()) }
+
+// WebhookLagged records how long the oldest undelivered event has waited.
+func (m *Metrics) WebhookLagged(lag time.Duration) { m.webhookLag.Set(lag.Seconds()) }
+
+// WebhookAttempted counts an attempt to deliver a page.
+func (m *Metrics) WebhookAttempted(delivered bool) {
+	m.webhookPosts.Inc()
+	if !delivered {
+		m.webhookFailures.Inc()
+	}
+}
 
 // SettingChecked records whether one of MySQL's settings weakens durability.
 func (m *Metrics) SettingChecked(setting string, weak bool) {

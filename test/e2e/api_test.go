@@ -22,6 +22,7 @@ func (v voucher) path() string { return fmt.Sprint("/voucher/", v.ID) }
 
 type order struct {
 	ID, Status string
+	Version    int
 	UserID     string     `json:"user_id"`
 	VoucherID  int64      `json:"voucher_id"`
 	PriceCents int        `json:"price_cents"`

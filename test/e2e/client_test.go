@@ -24,15 +24,23 @@ const (
 	noReply = "no reply"
 )
 
-const paymentToken = "payment-token-of-the-tests"
+const (
+	paymentToken  = "payment-token-of-the-tests"
+	supportToken  = "support-token-of-the-tests"
+	merchantToken = "merchant-token-of-the-tests"
+	readerToken   = "reader-token-of-the-tests"
+)
 
 // headers say who is calling.
 type headers map[string]string
 
 var (
-	nobody  = headers{}
-	admin   = bearer(testenv.AdminToken)
-	cashier = bearer(paymentToken)
+	nobody   = headers{}
+	admin    = bearer(testenv.AdminToken)
+	cashier  = bearer(paymentToken)
+	support  = bearer(supportToken)
+	merchant = bearer(merchantToken)
+	reader   = bearer(readerToken)
 )
 
 func user(id string) headers      { return headers{"X-User-Id": id} }

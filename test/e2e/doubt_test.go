@@ -15,7 +15,7 @@ func TestRaceConnectionCutAtACommit(t *testing.T) {
 	s := newShop(t, 0)
 	wire := s.startBehindTripwire()
 	cut := func(fate faultnet.Fate, request func() reply) reply {
-		fired := wire.Arm(faultnet.MySQLCommit, fate)
+		fired := wire.ArmAfter(faultnet.MySQLChange, faultnet.MySQLCommit, fate)
 		r := request()
 		receive(t, "the COMMIT", fired)
 		return r
@@ -62,7 +62,7 @@ func TestRaceCommitThatIsNeverAnswered(t *testing.T) {
 	wire := s.startBehindTripwire(settings{"SECKILL_ORDER_TIMEOUT": "4s"})
 	v := s.a.newVoucher(1)
 
-	fired := wire.Arm(faultnet.MySQLCommit, faultnet.HangReply)
+	fired := wire.ArmAfter(faultnet.MySQLChange, faultnet.MySQLCommit, faultnet.HangReply)
 	bought := s.a.startBuying("ann", v)
 	receive(t, "the COMMIT", fired)
 	assert.NotEmpty(t, s.lockOwner("ann", v), "the lock is held while the COMMIT is in doubt")

@@ -31,7 +31,7 @@ func TestOrderLife(t *testing.T) {
 	t.Run("placed", func(t *testing.T) {
 		c, v, o := begin(t)
 		assert.Equal(t, order{
-			ID: o.ID, UserID: "ann", VoucherID: v.ID, Status: "unpaid", PriceCents: 990, CreatedAt: o.CreatedAt, UpdatedAt: o.CreatedAt,
+			ID: o.ID, UserID: "ann", VoucherID: v.ID, Status: "unpaid", Version: 1, PriceCents: 990, CreatedAt: o.CreatedAt, UpdatedAt: o.CreatedAt,
 		}, o)
 		assert.Equal(t, o, c.order(o), "what was returned is what was stored")
 		assertRefused(t, "order_not_paid", "unpaid", c.refund(o, true))

@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,23 +20,34 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 	t.Parallel()
 	c := anywhere(t)
 	const no, denied, hidden = "unauthenticated", "forbidden", "order_not_found"
-	callers := [6]headers{nobody, bearer("a wrong token"), user("stranger"), user("owner"), cashier, admin}
-	everyone := [6]string{ok, ok, ok, ok, ok, ok}
+	callers := map[string]headers{
+		"nobody": nobody, "impostor": bearer("a wrong token"), "stranger": user("stranger"), "owner": user("owner"),
+		"admin": admin, "payment": cashier, "support": support, "merchant": merchant, "reader": reader,
+	}
+	// A grant has the callers who get each outcome. All others are turned away.
+	type grant map[string]string
+	everyone := grant{ok: strings.Join(slices.Collect(maps.Keys(callers)), " ")}
+	buyers := grant{created: "stranger", "already_ordered": "owner"}
+
 	routes := []struct {
 		route, body string
-		want        [6]string
+		grant       grant
 	}{
-		{"POST /voucher-order", `{"voucher_id": {id}}`, [6]string{no, no, created, "already_ordered", denied, denied}},
-		{"POST /voucher-order/seckill/{voucher_id}", "", [6]string{no, no, created, "already_ordered", denied, denied}},
-		{"GET /voucher-order", "", [6]string{no, no, ok, ok, denied, ok}},
-		{"GET /voucher-order/{id}", "", [6]string{no, no, hidden, ok, ok, ok}},
-		{"POST /voucher-order/{id}/cancel", "", [6]string{no, no, hidden, ok, denied, ok}},
-		{"POST /voucher-order/{id}/pay", `{"payment_ref": "r"}`, [6]string{no, no, denied, denied, ok, ok}},
-		{"POST /voucher-order/{id}/refund", `{}`, [6]string{no, no, denied, denied, "order_not_paid", "order_not_paid"}},
-		{"POST /voucher", `{"title": "x", "stock": 1}`, [6]string{no, no, denied, denied, denied, created}},
-		{"PATCH /voucher/{id}", `{"paused": true}`, [6]string{no, no, denied, denied, denied, ok}},
-		{"GET /voucher/{id}/orders", "", [6]string{no, no, denied, denied, denied, ok}},
-		{"GET /voucher/{id}/audit", "", [6]string{no, no, denied, denied, denied, ok}},
+		{"POST /voucher-order", `{"voucher_id": {id}}`, buyers},
+		{"POST /voucher-order/seckill/{voucher_id}", "", buyers},
+		{"GET /voucher-order", "", grant{ok: "stranger owner admin support reader"}},
+		{"GET /voucher-order?format=csv", "", grant{ok: "admin reader"}},
+		{"GET /voucher-order?user_id=owner", "", grant{ok: "admin support reader", "invalid_request": "stranger owner"}},
+		{"GET /voucher-order/{id}", "", grant{ok: "owner admin payment support reader", hidden: "stranger"}},
+		{"GET /voucher-order/{id}/events", "", grant{ok: "admin support reader"}},
+		{"POST /voucher-order/{id}/cancel", "", grant{ok: "owner admin support", hidden: "stranger"}},
+		{"POST /voucher-order/{id}/pay", `{"payment_ref": "r"}`, grant{ok: "admin payment"}},
+		{"POST /voucher-order/{id}/refund", `{}`, grant{"order_not_paid": "admin payment"}},
+		{"POST /voucher", `{"title": "x", "stock": 1}`, grant{created: "admin"}},
+		{"PATCH /voucher/{id}", `{"paused": true}`, grant{ok: "admin"}},
+		{"GET /voucher/{id}/orders", "", grant{ok: "admin support reader"}},
+		{"GET /voucher/{id}/audit", "", grant{ok: "admin reader"}},
+		{"GET /events", "", grant{ok: "admin reader"}},
 		{"GET /voucher", "", everyone},
 		{"GET /voucher/{id}", "", everyone},
 		{"GET /livez", "", everyone},
@@ -51,12 +64,20 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 		id := fmt.Sprint(v.ID)
 		fill := strings.NewReplacer("/voucher-order/{id}", o.path(), "{id}", id, "{voucher_id}", id).Replace
 		method, path, _ := strings.Cut(row.route, " ")
-		var got [6]string
-		for i, who := range callers {
-			got[i] = c.send(who, method, fill(path), fill(row.body)).Outcome
+		want, got := map[string]string{}, map[string]string{}
+		for name, who := range callers {
+			want[name], got[name] = denied, c.send(who, method, fill(path), fill(row.body)).Outcome
 		}
-		assert.Equal(t, row.want, got, row.route)
-		tested = append(tested, row.route)
+		want["nobody"], want["impostor"] = no, no
+		for outcome, names := range row.grant {
+			for name := range strings.FieldsSeq(names) {
+				want[name] = outcome
+			}
+		}
+		assert.Equal(t, want, got, row.route)
+		if !strings.Contains(row.route, "?") {
+			tested = append(tested, row.route)
+		}
 
 		// The same request for something that does not exist.
 		if strings.Contains(row.route+row.body, "id}") {
@@ -64,7 +85,7 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 			who, want := admin, "voucher_not_found"
 			if strings.HasPrefix(path, "/voucher-order/{id}") {
 				want = hidden
-			} else if row.want[5] == denied {
+			} else if row.grant[created] == "stranger" {
 				who = user("owner")
 			}
 			assert.Equal(t, want, c.send(who, method, missing(path), missing(row.body)).Outcome, row.route)

@@ -20,7 +20,10 @@ import (
 type settings = map[string]string
 
 // baseSettings give an order long enough that a slow machine cannot time it out.
-var baseSettings = settings{"SECKILL_ORDER_TIMEOUT": "30s", "SECKILL_PAYMENT_TOKEN": paymentToken}
+var baseSettings = settings{
+	"SECKILL_ORDER_TIMEOUT": "30s", "SECKILL_PAYMENT_TOKEN": paymentToken, "SECKILL_SUPPORT_TOKEN": supportToken,
+	"SECKILL_MERCHANT_TOKEN": merchantToken, "SECKILL_READER_TOKEN": readerToken,
+}
 
 // merged returns one map, in which later entries win.
 func merged[M ~map[string]V, V any](layers ...M) M {

@@ -26,6 +26,7 @@ func specPath() string { return filepath.Join(testenv.Root(), "internal", "handl
 
 var loadSpec = sync.OnceValues(func() (apiSpec, error) {
 	openapi3filter.RegisterBodyDecoder("text/html", openapi3filter.PlainBodyDecoder)
+	openapi3filter.RegisterBodyDecoder("text/csv", openapi3filter.PlainBodyDecoder)
 	document, err := openapi3.NewLoader().LoadFromFile(specPath())
 	if err != nil {
 		return apiSpec{}, err
@@ -69,7 +70,7 @@ var statusOf = map[string]int{
 	"voucher_not_found": 404, "order_not_found": 404, "route_not_found": 404, "method_not_allowed": 405,
 	"already_ordered": 409, "sold_out": 409, "not_started": 409, "ended": 409, "paused": 409,
 	"order_in_progress": 409, "order_closed": 409, "order_not_paid": 409, "total_below_live_orders": 409,
-	"too_large": 413, "rate_limited": 429, "internal": 500,
+	"cursor_expired": 410, "too_large": 413, "rate_limited": 429, "internal": 500,
 	"unavailable": 503, "overloaded": 503, "outcome_unknown": 503,
 }
 

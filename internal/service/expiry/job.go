@@ -10,6 +10,7 @@ import (
 
 	"github.com/seckill/seckill/internal/lock"
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/service/job"
 )
 
 const (
@@ -53,16 +54,7 @@ type Job struct {
 
 // Run works until ctx ends.
 func (j Job) Run(ctx context.Context) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			j.warnOf(j.takeTurn(ctx))
-		}
-	}
+	job.Repeat(ctx, "expiry", interval, j.Logger, func(ctx context.Context) (bool, error) { return false, j.takeTurn(ctx) })
 }
 
 // takeTurn expires what is due now. Stopping ends it between pages, never within one.

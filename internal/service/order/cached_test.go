@@ -34,17 +34,17 @@ func TestTheCacheShowsEachChangeOfStockAtOnce(t *testing.T) {
 			return err
 		})
 	}
-	_, err := orders.Pay(ctx, placed[1].ID, "payment")
+	_, err := orders.Pay(ctx, sale.System, placed[1].ID, "payment")
 	require.NoError(t, err)
 	_, err = operator.ExecContext(ctx, "UPDATE voucher_order SET expires_at = created_at WHERE id = ?", placed[2].ID)
 	require.NoError(t, err)
 
 	change("a cancellation", 1, func() error {
-		_, err := orders.Cancel(ctx, placed[0])
+		_, err := orders.Cancel(ctx, sale.System, placed[0])
 		return err
 	})
 	change("a refund", 2, func() error {
-		_, err := orders.Refund(ctx, placed[1], true)
+		_, err := orders.Refund(ctx, sale.System, placed[1], true)
 		return err
 	})
 	change("expiry", 3, func() error {

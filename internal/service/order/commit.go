@@ -13,16 +13,19 @@ import (
 // A step is one caller's part in a transaction: the rows that it needs, and the
 // rule to apply once they are locked.
 type step struct {
-	voucherID int64    // zero if it leaves the stock alone
-	userID    string   // the buyer, if it places an order
-	orderIDs  []string // the existing orders that it may change
-	apply     func(*sale.Ledger) (sale.Order, error)
+	voucherID  int64    // zero if it leaves the stock alone
+	userID     string   // the buyer, if it places an order
+	orderIDs   []string // the existing orders that it may change
+	paymentRef string   // if it pays the one order
+	actor      sale.Actor
+	apply      func(*sale.Ledger) (sale.Order, error)
 }
 
 func (st step) run(ledger *sale.Ledger) (sale.Order, error) {
 	if st.voucherID != 0 && ledger.Vouchers[st.voucherID] == nil {
 		return sale.Order{}, sale.ErrVoucherNotFound
 	}
+	ledger.Actor = st.actor
 	return st.apply(ledger)
 }
 
@@ -54,6 +57,7 @@ func (s *Service) commit(ctx context.Context, steps []step, ifHeld repo.IfHeld) 
 	var lockedAt time.Time
 	err := s.store.Write(ctx, rows, func(ledger *sale.Ledger) {
 		ledger.Changes.Placed = make([]sale.Order, 0, len(rows.Buyers))
+		ledger.Changes.Events = make([]sale.Event, 0, len(steps))
 		for i, st := range steps {
 			results[i].Value, results[i].Err = st.run(ledger)
 		}
@@ -91,6 +95,9 @@ func rowsOf(steps []step, ifHeld repo.IfHeld) repo.Rows {
 		}
 		for _, id := range st.orderIDs {
 			rows.Orders = append(rows.Orders, repo.OrderKey{ID: id, VoucherID: st.voucherID})
+		}
+		if st.paymentRef != "" {
+			rows.Payments = append(rows.Payments, sale.Payment{OrderID: st.orderIDs[0], PaymentRef: st.paymentRef})
 		}
 	}
 	slices.Sort(rows.Vouchers)

@@ -74,7 +74,7 @@ func groupByVoucher(due []sale.DueOrder) (vouchers []*dueVoucher) {
 func (s *Service) expireTogether(ctx context.Context, vouchers []*dueVoucher, ifHeld repo.IfHeld) {
 	steps := make([]step, len(vouchers))
 	for i, voucher := range vouchers {
-		steps[i] = step{voucherID: voucher.id, orderIDs: voucher.orderIDs, apply: voucher.expire}
+		steps[i] = step{voucherID: voucher.id, orderIDs: voucher.orderIDs, actor: sale.System, apply: voucher.expire}
 	}
 	for i, result := range s.commit(ctx, steps, ifHeld) {
 		vouchers[i].err = result.Err

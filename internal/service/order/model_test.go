@@ -99,7 +99,7 @@ func (m *model) pay(t *rapid.T) {
 	if o.status == "unpaid" {
 		o.status, o.ref = "paid", ref
 	}
-	order, err := m.orders.Pay(m.ctx, o.id, ref)
+	order, err := m.orders.Pay(m.ctx, sale.System, o.id, ref)
 	o.expect(t, order, err, o.ref == ref, sale.ErrOrderClosed)
 }
 
@@ -108,7 +108,7 @@ func (m *model) cancel(t *rapid.T) {
 	if o.status == "unpaid" {
 		o.status = "cancelled"
 	}
-	order, err := m.orders.Cancel(m.ctx, sale.Order{ID: o.id, VoucherID: m.id})
+	order, err := m.orders.Cancel(m.ctx, sale.System, sale.Order{ID: o.id, VoucherID: m.id})
 	o.expect(t, order, err, o.status == "cancelled", sale.ErrOrderClosed)
 }
 
@@ -120,7 +120,7 @@ func (m *model) refund(t *rapid.T) {
 			m.total--
 		}
 	}
-	order, err := m.orders.Refund(m.ctx, sale.Order{ID: o.id, VoucherID: m.id}, restock)
+	order, err := m.orders.Refund(m.ctx, sale.System, sale.Order{ID: o.id, VoucherID: m.id}, restock)
 	o.expect(t, order, err, o.status == "refunded", sale.ErrOrderNotPaid)
 }
 
@@ -150,7 +150,7 @@ func (m *model) expire(t *rapid.T) {
 
 func (m *model) resize(t *rapid.T) {
 	total := rapid.Int64Range(0, 6).Draw(t, "total")
-	_, err := m.vouchers.Edit(m.ctx, m.id, sale.Edit{Total: sale.To(total)})
+	_, err := m.vouchers.Edit(m.ctx, sale.System, m.id, sale.Edit{Total: sale.To(total)})
 	if total < m.live() {
 		require.ErrorIs(t, err, sale.ErrTotalBelowLiveOrders)
 		return
@@ -161,7 +161,7 @@ func (m *model) resize(t *rapid.T) {
 
 func (m *model) pause(t *rapid.T) {
 	m.paused = rapid.SampledFrom([]bool{false, false, true}).Draw(t, "paused")
-	_, err := m.vouchers.Edit(m.ctx, m.id, sale.Edit{Paused: sale.To(m.paused)})
+	_, err := m.vouchers.Edit(m.ctx, sale.System, m.id, sale.Edit{Paused: sale.To(m.paused)})
 	require.NoError(t, err)
 }
 

@@ -52,7 +52,7 @@ func TestAnOwnerIsToldOfTheirOrderWhateverTheFilterHolds(t *testing.T) {
 			require.Len(t, filter.hashes, len(owners))
 			assertOwnersKnown("through the filter")
 
-			order, err = elsewhere.Cancel(ctx, order)
+			order, err = elsewhere.Cancel(ctx, sale.System, order)
 			require.NoError(t, err)
 			owners[user] = owns(order)
 			assertOwnersKnown("after a cancellation")

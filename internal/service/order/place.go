@@ -29,9 +29,10 @@ func (s *Service) Place(ctx context.Context, userID string, voucherID int64) (sa
 }
 
 func purchase(buyer sale.Buyer, orderID string) step {
-	return step{voucherID: buyer.VoucherID, userID: buyer.UserID, apply: func(ledger *sale.Ledger) (sale.Order, error) {
-		return ledger.Place(buyer, orderID)
-	}}
+	return step{
+		voucherID: buyer.VoucherID, userID: buyer.UserID, actor: sale.AsBuyer(buyer.UserID),
+		apply: func(ledger *sale.Ledger) (sale.Order, error) { return ledger.Place(buyer, orderID) },
+	}
 }
 
 // enqueue waits until a transaction that holds the step's voucher has run the step.

@@ -132,7 +132,7 @@ func TestALostCommitReplyIsReplayedToTheSameResults(t *testing.T) {
 	requireSound(t, store, id, 0, 1)
 
 	fired = wire.Arm(faultnet.MySQLCommit, faultnet.CutReply)
-	cancelled, err := orders.Cancel(t.Context(), results[0].Value)
+	cancelled, err := orders.Cancel(t.Context(), sale.System, results[0].Value)
 	<-fired
 	require.NoError(t, err)
 	assert.Equal(t, sale.Cancelled, cancelled.Status)
@@ -144,18 +144,13 @@ func TestALostCommitReplyNeverOpensASecondSale(t *testing.T) {
 	_, vouchers := newServices(t, store)
 	draft := sale.Draft{Stock: 1, Terms: sale.Edit{Title: sale.To("Once")}}
 
-	wire.Arm(faultnet.MySQLCommit, faultnet.CutReply)
-	_, err := vouchers.Create(t.Context(), draft)
-	require.ErrorIs(t, err, sale.ErrOutcomeUnknown)
-
-	draft.ExternalRef = new("once")
 	fired := wire.Arm(faultnet.MySQLCommit, faultnet.CutReply)
-	created, err := vouchers.Create(t.Context(), draft)
+	created, err := vouchers.Create(t.Context(), sale.System, draft)
 	<-fired
 	require.NoError(t, err)
 
 	page, err := store.ListVouchers(t.Context(), sale.VoucherQuery{Limit: 10})
 	require.NoError(t, err)
-	require.Len(t, page.Items, 2)
+	require.Len(t, page.Items, 1)
 	assert.Equal(t, created.ID, page.Items[0].ID)
 }

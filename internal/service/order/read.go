@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 
+	"github.com/seckill/seckill/internal/apijson"
 	"github.com/seckill/seckill/internal/batch"
 	"github.com/seckill/seckill/internal/sale"
 )
@@ -36,4 +37,9 @@ func (s *Service) getBatch(ctx context.Context, _ oneQueue, ids []string) []resu
 // List reads one page of orders.
 func (s *Service) List(ctx context.Context, q sale.OrderQuery) (sale.Page[sale.Order], error) {
 	return s.store.ListOrders(ctx, q)
+}
+
+// History reads the kept events of an order, oldest first.
+func (s *Service) History(ctx context.Context, order sale.Order) ([]apijson.Event, error) {
+	return s.store.History(ctx, order)
 }

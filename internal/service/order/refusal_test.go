@@ -67,7 +67,7 @@ func TestALateRetryOfACreationWaitsForTheFirstToCommit(t *testing.T) {
 	retried := make(chan sale.Voucher, 1)
 	go func() {
 		ended := sale.Edit{Title: sale.To("retry"), EndTime: sale.To(new(time.Unix(1, 0)))}
-		voucher, err := vouchers.Create(t.Context(), sale.Draft{Stock: 1, ExternalRef: new("ref"), Terms: ended})
+		voucher, err := vouchers.Create(t.Context(), sale.System, sale.Draft{Stock: 1, ExternalRef: new("ref"), Terms: ended})
 		assert.NoError(t, err)
 		retried <- voucher
 	}()

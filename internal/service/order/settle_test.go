@@ -29,20 +29,20 @@ func TestOnlyAHeldOrderWaitsForItsRow(t *testing.T) {
 	holder := repotest.Hold(t, operator, "voucher_order", placed["held to pay"].ID, placed["held to cancel"].ID)
 	waited := make(chan error, 2)
 	go func() {
-		_, err := orders.Pay(ctx, placed["held to pay"].ID, "ref")
+		_, err := orders.Pay(ctx, sale.System, placed["held to pay"].ID, "ref")
 		waited <- err
 	}()
 	go func() {
-		_, err := orders.Cancel(ctx, placed["held to cancel"])
+		_, err := orders.Cancel(ctx, sale.System, placed["held to cancel"])
 		waited <- err
 	}()
 	repotest.AwaitStatements(t, operator, "%FOR UPDATE /*M! WAIT%", 2)
 
 	_, err = orders.Place(ctx, "newcomer", id)
 	require.NoError(t, err)
-	_, err = orders.Pay(ctx, placed["pays"].ID, "ref")
+	_, err = orders.Pay(ctx, sale.System, placed["pays"].ID, "ref")
 	require.NoError(t, err)
-	_, err = orders.Cancel(ctx, placed["cancels"])
+	_, err = orders.Cancel(ctx, sale.System, placed["cancels"])
 	require.NoError(t, err)
 	expired, err := orders.expireDue(ctx)
 	require.NoError(t, err)
@@ -64,10 +64,10 @@ func TestAPaymentDoesNotWaitForTheVouchersRow(t *testing.T) {
 	require.NoError(t, err)
 	repotest.Hold(t, repotest.Operator(t, dsn), "voucher", id)
 
-	order, err = orders.Pay(t.Context(), order.ID, "ref")
+	order, err = orders.Pay(t.Context(), sale.System, order.ID, "ref")
 	require.NoError(t, err)
 	assert.Equal(t, sale.Paid, order.Status)
-	_, err = orders.Pay(t.Context(), "unknown", "ref")
+	_, err = orders.Pay(t.Context(), sale.System, "unknown", "ref")
 	require.ErrorIs(t, err, sale.ErrOrderNotFound)
 }
 
@@ -106,7 +106,7 @@ func TestStuckOrdersDelayNoOrderThatIsHeldForAMomentOrUnknown(t *testing.T) {
 		orders.orderWaits <- struct{}{} // as stuck orders would, but for good
 	}
 
-	_, err = orders.Pay(t.Context(), "unknown", "ref")
+	_, err = orders.Pay(t.Context(), sale.System, "unknown", "ref")
 	require.ErrorIs(t, err, sale.ErrOrderNotFound)
 	repotest.Hold(t, operator, "voucher_order", order.ID)
 	require.NoError(t, orders.AwaitOrder(t.Context(), order.ID), "so its change is tried again")
@@ -138,11 +138,11 @@ func TestALockedGapInAnIndexStopsOnlyTheChangesThatFallIntoIt(t *testing.T) {
 
 	waited := make(chan error, 1)
 	go func() {
-		_, err := orders.Pay(ctx, blocked.ID, "ref")
+		_, err := orders.Pay(ctx, sale.System, blocked.ID, "ref")
 		waited <- err
 	}()
 	repotest.AwaitStatements(t, operator, "UPDATE voucher_order%", 1)
-	_, err = orders.Pay(ctx, pays.ID, "ref")
+	_, err = orders.Pay(ctx, sale.System, pays.ID, "ref")
 	require.NoError(t, err)
 	assert.Empty(t, waited)
 	require.NoError(t, holder.Commit())

@@ -23,9 +23,9 @@ func TestAMixedBatchKeepsEachVouchersBooksApart(t *testing.T) {
 		orders, vouchers := newServices(t, store)
 		one, five, alsoFive := repotest.OpenSale(t, store, 1), repotest.OpenSale(t, store, 5), repotest.OpenSale(t, store, 5)
 		paused := repotest.OpenSale(t, store, 5)
-		_, err := vouchers.Edit(t.Context(), paused, sale.Edit{Paused: sale.To(true)})
+		_, err := vouchers.Edit(t.Context(), sale.System, paused, sale.Edit{Paused: sale.To(true)})
 		require.NoError(t, err)
-		_, err = vouchers.Edit(t.Context(), five, sale.Edit{PriceCents: sale.To[int64](7), PayWithinSeconds: sale.To(new(int64(60)))})
+		_, err = vouchers.Edit(t.Context(), sale.System, five, sale.Edit{PriceCents: sale.To[int64](7), PayWithinSeconds: sale.To(new(int64(60)))})
 		require.NoError(t, err)
 		_, err = orders.Place(t.Context(), "owner", alsoFive)
 		require.NoError(t, err)
@@ -91,9 +91,8 @@ func TestABuyerWhoseRowWasSkippedWaitsForItAlone(t *testing.T) {
 	}
 }
 
-// A replay that skipped a row of its first attempt would send its buyer to another
-// queue, and a refusal there would deny an order that had committed.
-func TestAReplayWaitsForTheRowsThatItHeldAndNoOthers(t *testing.T) {
+// If it had to wait for them, or gave up, it could deny an order that had committed.
+func TestALostCommitReplyIsResolvedWhileOthersHoldTheRows(t *testing.T) {
 	dsn := repotest.Schema(t)
 	store, wire := repotest.BehindTripwire(t, dsn)
 	operator := repotest.Operator(t, dsn)
@@ -121,10 +120,7 @@ func TestAReplayWaitsForTheRowsThatItHeldAndNoOthers(t *testing.T) {
 	repotest.AwaitStatements(t, operator, "SELECT 1 FROM voucher%", 1)
 	require.NoError(t, blocker.Rollback())
 
-	holder := <-rival
-	repotest.AwaitStatements(t, operator, "%ORDER BY id FOR UPDATE", 1)
-	require.NoError(t, holder.Commit())
-
+	<-rival
 	results := <-done
 	for i, r := range requests {
 		if i == stuck {

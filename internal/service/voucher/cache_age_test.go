@@ -93,7 +93,7 @@ func overtaken(t *testing.T, store *repo.Store, see view) (cache *voucher.Cache,
 	go func() { first <- stock(t, see, cache, id) }()
 	<-late.read
 
-	newer, err := voucher.New(store, newCache(t, store)).Edit(t.Context(), id, sale.Edit{Total: sale.To[int64](2)})
+	newer, err := voucher.New(store, newCache(t, store)).Edit(t.Context(), sale.System, id, sale.Edit{Total: sale.To[int64](2)})
 	assert.NoError(t, err)
 	return cache, newer, func() {
 		close(late.deliver)

@@ -105,7 +105,7 @@ func TestAnotherInstancesChangeIsSeenWithinASecond(t *testing.T) {
 		_, err := cache.Get(t.Context(), id)
 		require.NoError(t, err)
 
-		_, err = voucher.New(store, newCache(t, store)).Edit(t.Context(), id, sale.Edit{Total: sale.To[int64](2)})
+		_, err = voucher.New(store, newCache(t, store)).Edit(t.Context(), sale.System, id, sale.Edit{Total: sale.To[int64](2)})
 		require.NoError(t, err)
 		changed := time.Now()
 

@@ -23,25 +23,28 @@ func New(store *repo.Store, cache *Cache) *Service {
 
 // Create opens a sale. If the draft's ID or external reference has been used, it
 // returns that voucher instead, so a retry cannot open a second sale.
-func (s *Service) Create(ctx context.Context, draft sale.Draft) (sale.Voucher, error) {
-	voucher, err := s.create(ctx, draft, repo.ReadPast)
+func (s *Service) Create(ctx context.Context, by sale.Actor, draft sale.Draft) (sale.Voucher, error) {
+	voucher, err := s.create(ctx, by, draft, repo.ReadPast)
 	if _, invalid := errors.AsType[*sale.InvalidError](err); invalid && draft.ExternalRef != nil {
 		// By the time of a retry the draft's end may have passed, while the first
 		// attempt is still committing.
-		return s.create(ctx, draft, repo.Wait)
+		return s.create(ctx, by, draft, repo.Wait)
 	}
 	return voucher, err
 }
 
 // create leaves a race to the unique index: the loser starts again, and finds the winner.
-func (s *Service) create(ctx context.Context, draft sale.Draft, ifHeld repo.IfHeld) (sale.Voucher, error) {
+func (s *Service) create(ctx context.Context, by sale.Actor, draft sale.Draft, ifHeld repo.IfHeld) (sale.Voucher, error) {
 	rows := repo.Rows{VoucherRef: draft.ExternalRef, IfHeld: ifHeld}
 	if draft.ID != 0 {
 		rows.Vouchers = []int64{draft.ID}
 	}
 	var voucher *sale.Voucher
 	var refusal error
-	err := s.store.Write(ctx, rows, func(ledger *sale.Ledger) { voucher, refusal = ledger.Create(draft) })
+	err := s.store.Write(ctx, rows, func(ledger *sale.Ledger) {
+		ledger.Actor = by
+		voucher, refusal = ledger.Create(draft)
+	})
 	if voucher != nil {
 		s.Forget(voucher.ID)
 	}
@@ -52,9 +55,12 @@ func (s *Service) create(ctx context.Context, draft sale.Draft, ifHeld repo.IfHe
 }
 
 // Edit changes a sale, even while it runs.
-func (s *Service) Edit(ctx context.Context, id int64, edit sale.Edit) (voucher sale.Voucher, refusal error) {
+func (s *Service) Edit(ctx context.Context, by sale.Actor, id int64, edit sale.Edit) (voucher sale.Voucher, refusal error) {
 	defer s.Forget(id)
-	err := s.store.Write(ctx, repo.Rows{Vouchers: []int64{id}}, func(ledger *sale.Ledger) { voucher, refusal = ledger.Edit(id, edit) })
+	err := s.store.Write(ctx, repo.Rows{Vouchers: []int64{id}}, func(ledger *sale.Ledger) {
+		ledger.Actor = by
+		voucher, refusal = ledger.Edit(id, edit)
+	})
 	return voucher, cmp.Or(err, refusal)
 }
 

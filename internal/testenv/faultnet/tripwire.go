@@ -12,6 +12,9 @@ import (
 // COM_QUERY and text. The bare word would match READ COMMITTED too.
 const MySQLCommit = "\x07\x00\x00\x00\x03COMMIT"
 
+// MySQLChange comes before the COMMIT of a change to a sale, and not before a background job's.
+const MySQLChange = "INSERT INTO seckill_outbox ("
+
 // RedisCommand returns a command's name as go-redis sends it. Give it in lower
 // case, as that client does.
 func RedisCommand(name string) string { return fmt.Sprintf("\r\n$%d\r\n%s\r\n", len(name), name) }
@@ -40,9 +43,9 @@ type Tripwire struct {
 }
 
 type trap struct {
-	request []byte
-	fate    Fate
-	fired   chan struct{}
+	after, request []byte
+	fate           Fate
+	fired          chan struct{}
 }
 
 // StartTripwire starts an unarmed tripwire before the server at upstream.
@@ -59,7 +62,12 @@ func StartTripwire(_ context.Context, upstream string) (w *Tripwire, err error) 
 // It catches one, and replaces a trap that has not fired. The channel closes
 // when the fate has been dealt: for a reply, once the server has sent it.
 func (w *Tripwire) Arm(request string, fate Fate) (fired <-chan struct{}) {
-	t := &trap{request: []byte(request), fate: fate, fired: make(chan struct{})}
+	return w.ArmAfter("", request, fate)
+}
+
+// ArmAfter is [Tripwire.Arm] for a connection that has first sent other bytes, since the call.
+func (w *Tripwire) ArmAfter(earlier, request string, fate Fate) (fired <-chan struct{}) {
+	t := &trap{after: []byte(earlier), request: []byte(request), fate: fate, fired: make(chan struct{})}
 	w.armed.Store(t)
 	return t.fired
 }
@@ -86,17 +94,14 @@ func (w *Tripwire) carry(client, server net.Conn) (requests, replies func(contex
 
 func (w *Tripwire) forwardRequests(client, server net.Conn, caught *atomic.Pointer[trap]) {
 	buffer := make([]byte, 32<<10)
-	var tail []byte // TCP may split the bytes that a trap looks for
+	var seen search
 	for {
 		n, err := client.Read(buffer)
 		if err != nil {
 			return
 		}
-		if t := w.armed.Load(); t == nil || caught.Load() != nil {
-			tail = nil
-		} else if tail = append(tail, buffer[:n]...); !bytes.Contains(tail, t.request) {
-			tail = tail[max(0, len(tail)-len(t.request)):]
-		} else if w.armed.CompareAndSwap(t, nil) {
+		t := w.armed.Load()
+		if t != nil && caught.Load() == nil && seen.springs(t, buffer[:n]) && w.armed.CompareAndSwap(t, nil) {
 			if t.fate == CutRequest {
 				close(t.fired)
 				return
@@ -107,6 +112,24 @@ func (w *Tripwire) forwardRequests(client, server net.Conn, caught *atomic.Point
 			return
 		}
 	}
+}
+
+// A search is how far one connection has come towards springing a trap.
+type search struct {
+	trap   *trap
+	primed bool
+	tail   []byte // TCP may split the bytes that a trap looks for
+}
+
+func (s *search) springs(t *trap, next []byte) bool {
+	if s.trap != t {
+		*s = search{trap: t}
+	}
+	s.tail = append(s.tail, next...)
+	s.primed = s.primed || bytes.Contains(s.tail, t.after)
+	found := s.primed && bytes.Contains(s.tail, t.request)
+	s.tail = s.tail[max(0, len(s.tail)+1-max(len(t.request), len(t.after))):]
+	return found
 }
 
 // forwardReplies returns the trap whose reply it withheld, if any.

@@ -1,0 +1,27 @@
+package auth
+
+import "strings"
+
+// Roles is a set of the shop's roles.
+type Roles uint8
+
+// The roles. A caller with several acts in the first that may do what is asked.
+const (
+	Admin Roles = 1 << iota
+	Payment
+	Support
+	Merchant
+	Reader
+)
+
+var allRoles = []Roles{Admin, Payment, Support, Merchant, Reader}
+
+var roleNames = map[Roles]string{Admin: "admin", Payment: "payment", Support: "support", Merchant: "merchant", Reader: "reader"}
+
+// Any reports whether r has one of the given roles.
+func (r Roles) Any(of Roles) bool { return r&of != 0 }
+
+// Name returns the name of r's first role, or "" if it has none.
+func (r Roles) Name() string { return roleNames[r&-r] }
+
+func (r Roles) setting() string { return "SECKILL_" + strings.ToUpper(r.Name()) + "_TOKEN" }

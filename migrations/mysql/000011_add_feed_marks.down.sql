@@ -1,0 +1,1 @@
+DELETE FROM seckill_feed_mark;
