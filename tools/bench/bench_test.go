@@ -76,6 +76,13 @@ func TestChangesAndLatenessOnRealServers(t *testing.T) {
 	require.NoError(t, err)
 	assert.Positive(t, result[rate])
 	assert.NotContains(t, result, others)
+	b.runs = runs{"orders": {{rate: 200}}}
+	for _, l := range []load{catchUp, feedDelay} {
+		result, err = on(subject{}, l)(t.Context(), b)
+		require.NoError(t, err)
+		assert.Positive(t, result[rate])
+	}
+
 	_, err = on(subject{}, changeOrders(change{"paid", cancellation.post}))(t.Context(), b)
 	require.ErrorContains(t, err, "but only 0 orders are paid")
 	assert.NotEqual(t, b.databases[noOrders].dsn, b.databases[baselineTables].dsn)

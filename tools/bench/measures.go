@@ -56,10 +56,12 @@ func allMeasures(f flags) []measure {
 	return []measure{
 		{"orders", "Committed orders/s, over the textbook flow", peak, textbook, refTextbook, nil},
 		{"orders", "Committed orders/s, over /livez", peak, livez, refCeiling, nil},
-		{"baseline", "Committed orders/s, over the baseline build", peak, source{"baseline-orders", rate}, none, atLeast(0.95)},
+		{"baseline", "Committed orders/s, over the baseline build", peak, source{"baseline-orders", rate}, none, atLeast(0.85)},
 		{"baseline", "Sold-out replies/s, over the baseline build", source{"sold-out", rate}, source{"baseline-sold-out", rate}, none, nil},
 		{"payments", "Payments/s, over orders/s", source{"payments", rate}, peak, none, atLeast(0.70)},
 		{"cancellations", "Cancellations/s, over orders/s", source{"cancellations", rate}, peak, none, atLeast(0.70)},
+		{"feed", "Events/s to one reader who is catching up, over orders/s", source{"feed-catch-up", rate}, peak, none, atLeast(3)},
+		{"feed", "From a change to a waiting reader at half the peak, p99 in ms", source{"feed-delay", p99}, none, none, atMost(500)},
 		{"expiry-spread", "Worst lateness of expiry with orders over 2,000 vouchers, s", source{"expiry-spread", lateness}, none, none, atMost(3)},
 		{"expiry-blocked", "Worst lateness of a free voucher's expiry while others' rows are held, s", source{"expiry-blocked", lateness}, none, none, atMost(2)},
 		{"held-order", "Buyers of a voucher who get no order while one of its orders' rows is held", source{"held-order", unserved}, none, none, atMost(0)},

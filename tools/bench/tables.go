@@ -95,6 +95,15 @@ func (d *database) fill(ctx context.Context, n int64) error {
 		"TRUNCATE voucher",
 		fmt.Sprintf("INSERT INTO voucher (id, title, stock, total) VALUES (1, 'An earlier sale', 0, %d)", n),
 	}
+	var hasFeed bool // a baseline may be from before it
+	err := d.db.QueryRowContext(ctx,
+		"SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'seckill_feed'").Scan(&hasFeed)
+	if err != nil {
+		return err
+	}
+	if hasFeed {
+		steps = append(steps, "TRUNCATE seckill_outbox", "TRUNCATE seckill_feed", "UPDATE seckill_feed_mark SET position = 0, batch_id = ''")
+	}
 	for first := int64(1); first <= n; first += seedChunk {
 		steps = append(steps, fmt.Sprintf(seedOrders, first, min(first+seedChunk-1, n)))
 	}

@@ -43,6 +43,8 @@ func allTrials() []trial {
 		{name: "baseline-orders", run: on(baseline, buy(1))},
 		{name: "payments", run: on(service, changeOrders(payment))},
 		{name: "cancellations", run: on(service, changeOrders(cancellation))},
+		{name: "feed-catch-up", run: on(service, catchUp)},
+		{name: "feed-delay", pacedBy: "orders", run: on(service, feedDelay)},
 		{name: "jwt", run: on(subject{jwt: true}, buy(1))},
 		{name: "vouchers", run: on(service, buy(100))},
 		{name: "two-instances", run: on(subject{instances: 2}, buy(1))},

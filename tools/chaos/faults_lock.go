@@ -55,10 +55,10 @@ func (k *strike) flushRedis(ctx context.Context) error {
 }
 
 func (k *strike) dropRedisReplies(ctx context.Context) error {
-	if err := k.dropReplies(ctx, k.redisWire, "SET", faultnet.RedisCommand("set")); err != nil {
+	if err := k.dropReplies(ctx, k.redisWire, "SET", "", faultnet.RedisCommand("set")); err != nil {
 		return err
 	}
-	return k.dropReplies(ctx, k.redisWire, "EVALSHA", faultnet.RedisCommand("evalsha"))
+	return k.dropReplies(ctx, k.redisWire, "EVALSHA", "", faultnet.RedisCommand("evalsha"))
 }
 
 // failOverSentinel kills the primary. It is healed once Sentinel has promoted the replica.

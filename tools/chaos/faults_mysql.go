@@ -69,7 +69,11 @@ func (k *strike) cutConnections(ctx context.Context) error {
 }
 
 func (k *strike) dropCommitReplies(ctx context.Context) error {
-	err := k.dropReplies(ctx, k.mysqlWire, "COMMIT", faultnet.MySQLCommit)
+	var change string
+	if k.hasFeed {
+		change = faultnet.MySQLChange // or the feed's own commits would take many of the blows
+	}
+	err := k.dropReplies(ctx, k.mysqlWire, "COMMIT", change, faultnet.MySQLCommit)
 	// The last reply never comes, and that voucher's buyers queue behind its transaction.
 	k.record.Floor = &history.Floor{Until: k.record.End + orderTimeout, Reason: "a silent COMMIT is waited for until the order timeout"}
 	return err

@@ -77,12 +77,12 @@ func (k *strike) sawOnEach(ctx context.Context, instances []*instance, what stri
 }
 
 // dropReplies lets the server run a request and withholds its reply: many times
-// by closing the connection, and at last by silence.
-func (k *strike) dropReplies(ctx context.Context, wire *faultnet.Tripwire, name, request string) error {
+// by closing the connection, and at last by silence. Its connection must first send earlier.
+func (k *strike) dropReplies(ctx context.Context, wire *faultnet.Tripwire, name, earlier, request string) error {
 	dropped := map[faultnet.Fate]int{}
 	drop := func(fate faultnet.Fate) action {
 		return func() error {
-			if sprung(ctx, wire, wire.Arm(request, fate)) {
+			if sprung(ctx, wire, wire.ArmAfter(earlier, request, fate)) {
 				dropped[fate]++
 			}
 			return ctx.Err()

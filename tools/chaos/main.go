@@ -2,7 +2,7 @@
 // instances of the service, breaks things while buyers shop, and has package
 // judge check what the buyers were told against what was stored.
 //
-// With no arguments it injects each fault once, and proves with four sabotaged
+// With no arguments it injects each fault once, and proves with sabotaged
 // runs that the judge can fail. See docs/fault-suite.md.
 package main
 

@@ -36,16 +36,25 @@ func (s *stage) holdSale(ctx context.Context, strikes []fault, buyersPerSecond i
 	if err != nil {
 		return judge.Tables{}, fmt.Errorf("take the baseline: %w", err)
 	}
+	stopReading, err := s.followEvents(ctx)
+	if err != nil {
+		return judge.Tables{}, fmt.Errorf("follow the feed: %w", err)
+	}
+	defer stopReading()
 	if err := s.sellUnderFaults(ctx, strikes, buyersPerSecond); err != nil {
 		return judge.Tables{}, err
 	}
 	if err := s.sellOut(ctx); err != nil {
 		return judge.Tables{}, fmt.Errorf("sell out: %w", err)
 	}
+	if err := s.awaitEvents(ctx); err != nil {
+		return judge.Tables{}, err
+	}
+	stopReading()
 	if s.history.Remains, err = s.settledRemains(ctx, before); err != nil {
 		return judge.Tables{}, fmt.Errorf("look for leftovers: %w", err)
 	}
-	return judge.ReadTables(ctx, s.db)
+	return s.readTables(ctx)
 }
 
 func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerSecond int) error {

@@ -66,7 +66,7 @@ func (o outcome) describe(examples int) string {
 	if !o.passed() {
 		verdict = "FAIL"
 	}
-	fmt.Fprintf(&b, "%s %s: %d requests, %d orders, %.0f s\n", verdict, o.name, len(o.history.Calls), len(o.tables.Orders), o.took.Seconds())
+	fmt.Fprintf(&b, "%s %s: %d requests, %d orders, %s%.0f s\n", verdict, o.name, len(o.history.Calls), len(o.tables.Orders), o.told(), o.took.Seconds())
 	for _, f := range o.history.Faults {
 		fmt.Fprintf(&b, "  %5.1f s  %-18s %s%s\n", f.Start.Seconds(), f.Name, o.evidenceOf(f), o.resumption(f))
 		if f.Second != nil {
@@ -98,6 +98,13 @@ func (o outcome) describe(examples int) string {
 		fmt.Fprintf(&b, "  the suite itself waited for the machine %d times, %.1f s in all\n", len(o.history.Stalls), stalled.Seconds())
 	}
 	return b.String()
+}
+
+func (o outcome) told() string {
+	if o.history.Told == nil {
+		return ""
+	}
+	return fmt.Sprintf("%d events, %d deliveries, ", len(o.history.Told.Feed), len(o.history.Told.Deliveries))
 }
 
 func (o outcome) evidenceOf(f history.Fault) string {

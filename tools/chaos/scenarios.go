@@ -106,7 +106,7 @@ var scenarios = []scenario{
 	{name: "etcd", locks: etcd, faults: []fault{sessionExpiry}},
 	{name: "migration", locks: oneRedis, faults: []fault{migrationKill}},
 
-	// This one is also the control for the three below, which differ from it
+	// This one is also the control for the four below, which differ from it
 	// only by their sabotage.
 	{name: "no-lock", locks: noLock, faults: []fault{mysqlCut, commitReplyDrop}},
 	{name: "sabotage-index", locks: noLock, faults: []fault{mysqlCut}, sabotage: sabotage{
@@ -117,6 +117,9 @@ var scenarios = []scenario{
 	}},
 	{name: "sabotage-early-reply", locks: noLock, faults: []fault{mysqlCut}, sabotage: sabotage{
 		mischief: tamper.Mischief{CommitLate: 40 * time.Millisecond}, mustBreak: judge.AcceptedExists,
+	}},
+	{name: "sabotage-lost-events", locks: noLock, faults: []fault{mysqlCut}, sabotage: sabotage{
+		mischief: tamper.Mischief{LoseEvents: true}, mustBreak: judge.FeedIsExact,
 	}},
 	// Its control is the failover in the scenario replication.
 	{name: "sabotage-async-replica", mysql: asyncPair, locks: oneRedis, faults: []fault{failover}, sabotage: sabotage{

@@ -12,6 +12,7 @@ import (
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
 	"github.com/seckill/seckill/tools/chaos/crowd"
+	"github.com/seckill/seckill/tools/chaos/follower"
 	"github.com/seckill/seckill/tools/chaos/history"
 	"github.com/seckill/seckill/tools/harness"
 )
@@ -53,6 +54,8 @@ type stage struct {
 	recorder *history.Recorder
 	history  history.History
 	crowd    *crowd.Crowd
+	follower *follower.Follower
+	hasFeed  bool
 
 	instances []*instance
 	binary    string // empty for the working tree's
@@ -98,6 +101,8 @@ func (s *stage) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	s.follower = follower.Start()
+	s.OnStop(s.follower.Stop)
 	urls := map[string]string{}
 	for _, name := range s.history.Instances {
 		i, err := s.startInstance(ctx, name, locks)
@@ -128,6 +133,9 @@ func (s *stage) startInstance(ctx context.Context, name string, locks lockRoute)
 		"SECKILL_MYSQL_MAX_CONNS": strconv.Itoa(maxConns),
 		"SECKILL_ADMIN_TOKEN":     crowd.AdminToken,
 		"SECKILL_PAYMENT_TOKEN":   crowd.PaymentToken,
+		"SECKILL_READER_TOKEN":    follower.ReaderToken,
+		"SECKILL_WEBHOOK_URL":     s.follower.WebhookURL(),
+		"SECKILL_WEBHOOK_SECRET":  follower.WebhookSecret,
 		"SECKILL_DEMO_VOUCHER":    "false",
 		"SECKILL_ORDER_TIMEOUT":   orderTimeout.String(),
 		"SECKILL_LOCK_TTL":        lockTTL.String(),

@@ -1,4 +1,4 @@
-// Command lab runs thirteen locking mistakes on real servers, measures the harm
+// Command lab runs mistakes of locking and concurrency on real servers, measures the harm
 // that each does, and runs it again with the fix.
 //
 // Each numbered file is one lesson. To read one you need only race.go, which

@@ -26,6 +26,8 @@ type History struct {
 	// They help to explain a late reply, and never excuse one.
 	Stalls []Span
 	Calls  []Call `json:",omitempty"`
+	// Told is nil for a build that has no feed.
+	Told *Told `json:",omitempty"`
 }
 
 // A Span is a stretch of time.

@@ -22,6 +22,8 @@ const (
 	AcceptedExists    Rule = "accepted-exists"
 	RefusedIsAbsent   Rule = "refused-is-absent"
 	OwnerToldTruth    Rule = "owner-told-truth"
+	FeedIsExact       Rule = "feed-is-exact"
+	WebhookIsExact    Rule = "webhook-is-exact"
 	AnsweredInTime    Rule = "answered-in-time"
 	NoInternalError   Rule = "no-internal-error"
 	OrdersResume      Rule = "orders-resume"
@@ -55,6 +57,8 @@ var checks = []struct {
 	{AcceptedExists, (*trial).acceptedExists},
 	{RefusedIsAbsent, (*trial).refusedIsAbsent},
 	{OwnerToldTruth, (*trial).ownerToldTruth},
+	{FeedIsExact, (*trial).feedIsExact},
+	{WebhookIsExact, (*trial).webhookIsExact},
 	{AnsweredInTime, (*trial).answeredInTime},
 	{NoInternalError, (*trial).noInternalError},
 	{OrdersResume, (*trial).ordersResume},

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+
+	"github.com/seckill/seckill/tools/chaos/history"
 )
 
 // Tables is one snapshot of the service's database.
@@ -14,6 +16,8 @@ type Tables struct {
 	UniqueKeys []string
 	Vouchers   []Voucher
 	Orders     []Order
+	// States has the orders in full, to set beside their events.
+	States []history.OrderState
 }
 
 // A Voucher is a row of voucher.
@@ -81,7 +85,22 @@ func ReadTables(ctx context.Context, db *sql.DB) (tables Tables, err error) {
 	return tables, nil
 }
 
-func readAll[T any](ctx context.Context, tx *sql.Tx, query string, fields func(*T) []any) (all []T, err error) {
+// ReadStates reads every column of every order.
+func ReadStates(ctx context.Context, db *sql.DB) ([]history.OrderState, error) {
+	query := "SELECT id, user_id, voucher_id, status, version, price_cents, COALESCE(payment_ref, '')"
+	for _, column := range []string{"expires_at", "paid_at", "created_at", "updated_at"} {
+		query += ", COALESCE(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', " + column + "), 0)"
+	}
+	return readAll(ctx, db, query+" FROM voucher_order ORDER BY id", func(o *history.OrderState) []any {
+		return []any{&o.ID, &o.User, &o.Voucher, &o.Status, &o.Version, &o.PriceCents, &o.PaymentRef, &o.ExpiresAt, &o.PaidAt, &o.CreatedAt, &o.UpdatedAt}
+	})
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func readAll[T any](ctx context.Context, tx querier, query string, fields func(*T) []any) (all []T, err error) {
 	rows, err := tx.QueryContext(ctx, query)
 	if err != nil {
 		return nil, err

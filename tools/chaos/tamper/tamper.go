@@ -20,6 +20,8 @@ type Mischief struct {
 	NoRowLocks bool
 	// CommitLate acknowledges COMMIT at once and sends it this much later.
 	CommitLate time.Duration
+	// LoseEvents lets some transactions commit without their events.
+	LoseEvents bool
 }
 
 // A Proxy stands between unencrypted clients and one server.
@@ -78,7 +80,10 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	hangUp(eachPacket(client, s.request))
 }
 
-const raceWindow = 10 * time.Millisecond
+const (
+	raceWindow = 10 * time.Millisecond
+	loseEvery  = 5
+)
 
 // A packet is three bytes of length, a sequence number and a payload.
 const headerSize = 4
@@ -87,6 +92,7 @@ var (
 	commitPayload = []byte("\x03COMMIT") // COM_QUERY
 	okPacket      = []byte{7, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0}
 	takeStock     = []byte("SET stock = stock -")
+	insertEvents  = []byte("\x03INSERT INTO seckill_outbox (")
 	forUpdate     = regexp.MustCompile("FOR UPDATE( SKIP LOCKED)?")
 )
 
@@ -96,6 +102,7 @@ type session struct {
 	Mischief
 	client, server net.Conn
 	answered       atomic.Bool // the client already has the server's next reply
+	inserts        int         // of events
 }
 
 func (s *session) request(packet []byte) error {
@@ -103,6 +110,13 @@ func (s *session) request(packet []byte) error {
 		packet = forUpdate.ReplaceAllFunc(packet, blank)
 		if bytes.Contains(packet, takeStock) {
 			time.Sleep(raceWindow)
+		}
+	}
+	if s.LoseEvents && bytes.HasPrefix(packet[headerSize:], insertEvents) {
+		if s.inserts++; s.inserts%loseEvery == 0 {
+			statement := packet[headerSize+1:]
+			copy(statement, blank(statement))
+			copy(statement, "DO 0")
 		}
 	}
 	if s.CommitLate > 0 && bytes.Equal(packet[headerSize:], commitPayload) {
