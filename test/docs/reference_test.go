@@ -10,9 +10,9 @@ import (
 )
 
 // firstColumn returns the code that opens each table row of a section.
-func firstColumn(t *testing.T, heading string) (cells []string) {
+func firstColumn(t *testing.T, page, heading string) (cells []string) {
 	t.Helper()
-	for _, row := range regexp.MustCompile("(?m)^\\| `([^`]+)`").FindAllStringSubmatch(section(t, heading), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `([^`]+)`").FindAllStringSubmatch(section(t, page, heading), -1) {
 		cells = append(cells, row[1])
 	}
 	return cells
@@ -29,16 +29,16 @@ func TestReferenceAgreesWithTheSpec(t *testing.T) {
 			routes = append(routes, method+" "+path)
 		}
 	}
-	assert.ElementsMatch(t, routes, firstColumn(t, "Routes"))
+	assert.ElementsMatch(t, routes, firstColumn(t, "docs/api.md", "Routes"))
 
 	schemas := spec.Components.Schemas
-	assert.ElementsMatch(t, schemas["Problem"].Value.Properties["code"].Value.Enum, firstColumn(t, "Errors"))
+	assert.ElementsMatch(t, schemas["Problem"].Value.Properties["code"].Value.Enum, firstColumn(t, "docs/api.md", "Errors"))
 
 	for heading, schema := range map[string]string{"Vouchers": "Voucher", "Orders": "Order", "Audits": "Audit"} {
 		var fields []string
 		for field := range schemas[schema].Value.Properties {
 			fields = append(fields, field)
 		}
-		assert.ElementsMatch(t, fields, firstColumn(t, heading), heading)
+		assert.ElementsMatch(t, fields, firstColumn(t, "docs/api.md", heading), heading)
 	}
 }

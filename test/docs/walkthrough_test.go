@@ -19,6 +19,11 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
+var walkthroughs = []struct{ page, heading string }{
+	{"docs/api.md", "One sale, start to finish"},
+	{"docs/events.md", "Follow a sale"},
+}
+
 // A step is a block of commands, and the output that the page shows after it.
 type step struct{ commands, shown string }
 
@@ -31,19 +36,19 @@ func readFile(t *testing.T, path string) string {
 	return string(text)
 }
 
-// section returns what stands under one second-level heading of docs/api.md.
-func section(t *testing.T, heading string) string {
+// section returns what stands under one second-level heading of a page.
+func section(t *testing.T, page, heading string) string {
 	t.Helper()
-	_, rest, found := strings.Cut(readFile(t, "docs/api.md"), "\n## "+heading+"\n")
-	require.True(t, found, "docs/api.md has no section %q", heading)
+	_, rest, found := strings.Cut(readFile(t, page), "\n## "+heading+"\n")
+	require.True(t, found, "%s has no section %q", page, heading)
 	text, _, _ := strings.Cut(rest, "\n## ")
 	return text
 }
 
-func walkthrough(t *testing.T) []step {
+func walkthrough(t *testing.T, page, heading string) []step {
 	t.Helper()
 	var steps []step
-	for _, block := range fencedBlock.FindAllStringSubmatch(section(t, "One sale, start to finish"), -1) {
+	for _, block := range fencedBlock.FindAllStringSubmatch(section(t, page, heading), -1) {
 		if language, text := block[1], block[2]; language == "sh" {
 			steps = append(steps, step{commands: text})
 		} else {
@@ -85,16 +90,18 @@ func TestWalkthroughPrintsWhatThePageShows(t *testing.T) {
 			return testenv.Serve(t, testenv.Settings(t), map[string]string{"SECKILL_DEMO_VOUCHER": "true"})
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			steps := walkthrough(t)
-			printed := run(t, steps, start(t).Addr)
-			require.Len(t, printed, len(steps))
-			for i, step := range steps {
-				// An ellipsis stands for a string that differs from run to run.
-				pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(step.shown), "…", `[^"\n]+`) + "$"
-				assert.Regexp(t, pattern, printed[i], step.commands)
-			}
-		})
+		for _, w := range walkthroughs {
+			t.Run(name+"/"+w.heading, func(t *testing.T) {
+				steps := walkthrough(t, w.page, w.heading)
+				printed := run(t, steps, start(t).Addr)
+				require.Len(t, printed, len(steps))
+				for i, step := range steps {
+					// An ellipsis stands for a string that differs from run to run.
+					pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(step.shown), "…", `[^"\n]+`) + "$"
+					assert.Regexp(t, pattern, printed[i], step.commands)
+				}
+			})
+		}
 	}
 }
 
