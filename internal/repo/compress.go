@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// A batch's events are so alike that they shrink to a tenth. They are stored as MySQL's
+// A batch's events are so alike that they shrink to under a tenth. They are stored as MySQL's
 // COMPRESS would, a length and then zlib, so that UNCOMPRESS shows them.
 const lengthBytes = 4
 

@@ -80,12 +80,11 @@ func TestAnUnfinishedTransactionHoldsNothingBackAndIsNotSkipped(t *testing.T) {
 			ctx, giveUp := context.WithCancel(t.Context())
 			defer giveUp()
 			var meanwhile []string
-			var stalled bool
+			attempts := 0
 			require.NoError(t, stalling.AfterStatement(faultnet.MySQLChange, func() {
-				if stalled {
+				if attempts++; attempts > 1 {
 					return
 				}
-				stalled = true
 				placeOrders(t, store, quick, "later")
 				meanwhile, cursor = readOn(t, store, cursor)
 				if !commits {
@@ -94,6 +93,7 @@ func TestAnUnfinishedTransactionHoldsNothingBackAndIsNotSkipped(t *testing.T) {
 			}))
 			err := stalling.Write(ctx, rowOf(slow), selling(t, slow, "earlier"))
 			require.Equal(t, commits, err == nil, err)
+			require.Equal(t, 1, attempts, "the publisher did not wait until the server gave up on the transaction")
 
 			assert.Equal(t, []string{"order.placed later"}, meanwhile)
 			rest, _ := readOn(t, store, cursor)
