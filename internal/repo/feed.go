@@ -11,6 +11,9 @@ import (
 	"github.com/seckill/seckill/internal/sale"
 )
 
+// fromRowHolding selects the row that has the event at a position, and all later ones.
+const fromRowHolding = "position >= COALESCE((SELECT MAX(position) FROM seckill_feed WHERE position <= ?), 0)"
+
 type feedRow struct {
 	Position    int64
 	BatchID     string
@@ -36,10 +39,10 @@ func (s *Store) ReadFeed(ctx context.Context, after *sale.Cursor, limit int) (pa
 	return page, err
 }
 
-// ReadFeedEnd is [Store.ReadFeed] for an instance's own jobs. It does not queue behind
+// ReadFeedForJob is [Store.ReadFeed] for an instance's own jobs. It does not queue behind
 // audits and lists, and a race with pruning can make it fail.
-func (s *Store) ReadFeedEnd(ctx context.Context, after sale.Cursor, limit int) (page sale.FeedPage, err error) {
-	err = s.salePool.run(ctx, "read the feed's end", func(db *gorm.DB) (err error) {
+func (s *Store) ReadFeedForJob(ctx context.Context, after sale.Cursor, limit int) (page sale.FeedPage, err error) {
+	err = s.salePool.run(ctx, "read the feed for a job", func(db *gorm.DB) (err error) {
 		page, err = readFeed(db, &after, limit)
 		return err
 	})
@@ -58,7 +61,7 @@ func readFeed(db *gorm.DB, after *sale.Cursor, limit int) (sale.FeedPage, error)
 	var rows []feedRow
 	err = db.Raw(`
 		SELECT position, batch_id, events FROM seckill_feed
-		WHERE position >= COALESCE((SELECT MAX(position) FROM seckill_feed WHERE position <= ?), 0) AND position <= ?
+		WHERE `+fromRowHolding+` AND position <= ?
 		ORDER BY position`, after.Position, after.Position+int64(limit)).Scan(&rows).Error
 	if err != nil {
 		return sale.FeedPage{}, err
@@ -93,7 +96,7 @@ func (s *Store) PublishedAfter(ctx context.Context, position int64) (time.Time, 
 	err := s.salePool.run(ctx, "date a place in the feed", func(db *gorm.DB) error {
 		return db.Raw(`
 			SELECT published_at FROM seckill_feed
-			WHERE position >= COALESCE((SELECT MAX(position) FROM seckill_feed WHERE position <= ?), 0) AND position + size - 1 > ?
+			WHERE `+fromRowHolding+` AND position + size - 1 > ?
 			ORDER BY position LIMIT 1`, position, position).Scan(&row).Error
 	})
 	return row.PublishedAt, err

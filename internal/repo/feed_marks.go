@@ -68,7 +68,7 @@ func (s *Store) SaveWebhook(ctx context.Context, before, after sale.WebhookState
 		columns := cursorColumns(after.Delivered)
 		columns["until_time"], columns["attempts"] = after.NotBefore, after.Attempts
 		columns["failures"], columns["page_size"] = after.Failures, after.PageSize
-		update := updateMark(db, webhookMark).
+		update := markRow(db, webhookMark).
 			Where("attempts = ? AND position = ? AND failures = ?", before.Attempts, before.Delivered.Position, before.Failures).
 			Updates(columns)
 		saved = update.RowsAffected == 1
@@ -87,7 +87,7 @@ func (s *Store) lockMark(tx *gorm.DB, name string) (mark, error) {
 }
 
 func readMark(db *gorm.DB, name string) (m mark, err error) {
-	if err := db.Table("seckill_feed_mark").Where("name = ?", name).Scan(&m).Error; err != nil {
+	if err := markRow(db, name).Scan(&m).Error; err != nil {
 		return mark{}, fmt.Errorf("read the mark %q: %w", name, err)
 	}
 	if m.Name == "" {
@@ -96,7 +96,7 @@ func readMark(db *gorm.DB, name string) (m mark, err error) {
 	return m, nil
 }
 
-func updateMark(db *gorm.DB, name string) *gorm.DB {
+func markRow(db *gorm.DB, name string) *gorm.DB {
 	return db.Table("seckill_feed_mark").Where("name = ?", name)
 }
 

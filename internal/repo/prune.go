@@ -51,5 +51,5 @@ func (s *Store) deleteFromFeed(tx *gorm.DB, rows []feedRow) error {
 	}
 	columns := cursorColumns(last.last())
 	columns["until_time"] = pruned.UntilTime
-	return matched(1, updateMark(tx, prunedMark).Updates(columns))
+	return matched(1, markRow(tx, prunedMark).Updates(columns))
 }

@@ -68,5 +68,5 @@ func moveToFeed(tx *gorm.DB, rows []outboxRow, after int64, now time.Time) (move
 	if err := matched(len(ids), tx.Exec("DELETE /*! seckill_outbox */ FROM "+outboxByID+" WHERE id IN ?", ids)); err != nil {
 		return 0, fmt.Errorf("empty the outbox: %w", err)
 	}
-	return len(ids), matched(1, updateMark(tx, publishedMark).Updates(cursorColumns(last)))
+	return len(ids), matched(1, markRow(tx, publishedMark).Updates(cursorColumns(last)))
 }

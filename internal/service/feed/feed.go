@@ -30,7 +30,7 @@ type Store interface {
 	FeedState(ctx context.Context) (sale.FeedState, error)
 	Publish(ctx context.Context) (more bool, err error)
 	ReadFeed(ctx context.Context, after *sale.Cursor, limit int) (sale.FeedPage, error)
-	ReadFeedEnd(ctx context.Context, after sale.Cursor, limit int) (sale.FeedPage, error)
+	ReadFeedForJob(ctx context.Context, after sale.Cursor, limit int) (sale.FeedPage, error)
 }
 
 // An Observer is told how long the oldest unpublished change has waited.

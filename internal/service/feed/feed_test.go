@@ -39,10 +39,10 @@ func (s *memoryStore) Publish(context.Context) (bool, error) {
 
 func (s *memoryStore) ReadFeed(ctx context.Context, after *sale.Cursor, limit int) (sale.FeedPage, error) {
 	s.readerCalls.Add(1)
-	return s.ReadFeedEnd(ctx, *after, limit)
+	return s.ReadFeedForJob(ctx, *after, limit)
 }
 
-func (s *memoryStore) ReadFeedEnd(_ context.Context, after sale.Cursor, limit int) (sale.FeedPage, error) {
+func (s *memoryStore) ReadFeedForJob(_ context.Context, after sale.Cursor, limit int) (sale.FeedPage, error) {
 	s.calls.Add(1)
 	page := sale.FeedPage{After: after}
 	for n := after.Position + 1; n <= s.published.Load() && len(page.Entries) < limit; n++ {

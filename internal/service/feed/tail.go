@@ -27,7 +27,7 @@ func (f *Feed) extendTail(ctx context.Context, tail sale.FeedPage, state sale.Fe
 	case missing <= 0 || missing > maxTailEvents:
 		return empty, nil
 	}
-	added, err := f.store.ReadFeedEnd(ctx, tail.Next(), int(missing))
+	added, err := f.store.ReadFeedForJob(ctx, tail.Next(), int(missing))
 	if errors.Is(err, sale.ErrCursorExpired) {
 		return empty, nil
 	}

@@ -31,7 +31,7 @@ const (
 type Store interface {
 	FeedState(ctx context.Context) (sale.FeedState, error)
 	PublishedAfter(ctx context.Context, position int64) (time.Time, error)
-	ReadFeedEnd(ctx context.Context, after sale.Cursor, limit int) (sale.FeedPage, error)
+	ReadFeedForJob(ctx context.Context, after sale.Cursor, limit int) (sale.FeedPage, error)
 	SaveWebhook(ctx context.Context, before, after sale.WebhookState) (saved bool, err error)
 }
 
@@ -115,7 +115,7 @@ func (j Job) nextPage(ctx context.Context, state sale.FeedState) (sale.FeedPage,
 	if limit == 0 {
 		limit = maxPageEvents
 	}
-	page, err := j.Store.ReadFeedEnd(ctx, after, limit)
+	page, err := j.Store.ReadFeedForJob(ctx, after, limit)
 	size := 0
 	for i, entry := range page.Entries {
 		if size += len(entry.JSON); size > maxPageBytes && i > 0 {

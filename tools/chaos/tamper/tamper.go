@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/seckill/seckill/internal/testenv/faultnet"
 )
 
 // A Mischief says what a proxy does to the statements that pass through it.
@@ -92,7 +94,7 @@ var (
 	commitPayload = []byte("\x03COMMIT") // COM_QUERY
 	okPacket      = []byte{7, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0}
 	takeStock     = []byte("SET stock = stock -")
-	insertEvents  = []byte("\x03INSERT INTO seckill_outbox (")
+	insertEvents  = []byte("\x03" + faultnet.MySQLChange)
 	forUpdate     = regexp.MustCompile("FOR UPDATE( SKIP LOCKED)?")
 )
 
