@@ -16,7 +16,7 @@ func (a app) startEvents(ctx context.Context, metrics *telemetry.Metrics) (event
 	if err != nil {
 		return nil, nil, err
 	}
-	events = feed.New(a.store, metrics, a.logger)
+	events = feed.New(a.store, metrics, a.logger, receiver != nil)
 	// The feed outlasts ctx, since the last requests need it.
 	stopFeed := inBackground(context.WithoutCancel(ctx), events.Run)
 	stopJobs := inBackground(ctx, func(ctx context.Context) {

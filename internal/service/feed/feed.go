@@ -19,7 +19,9 @@ import (
 const (
 	// interval is the time between rounds, and so about how late a waiting reader hears.
 	interval = 100 * time.Millisecond
-	// readersGoneAfter is when an instance stops reading what is new for nobody.
+	// idleInterval takes its place while nobody listens, since each round takes CPU from the sale.
+	idleInterval = time.Second
+	// readersGoneAfter is how long after the last read that is.
 	readersGoneAfter = 10 * time.Second
 )
 
@@ -40,9 +42,10 @@ type Observer interface {
 
 // A Feed is one instance's view of the feed. It needs [Feed.Run].
 type Feed struct {
-	store    Store
-	observer Observer
-	logger   *slog.Logger
+	store      Store
+	observer   Observer
+	logger     *slog.Logger
+	hasWebhook bool
 
 	next, last atomic.Pointer[round] // one that has yet to begin, and the last that succeeded
 	wantedAt   atomic.Pointer[time.Time]
@@ -58,8 +61,8 @@ type round struct {
 }
 
 // New returns a feed.
-func New(store Store, observer Observer, logger *slog.Logger) *Feed {
-	f := &Feed{store: store, observer: observer, logger: logger, stopped: make(chan struct{})}
+func New(store Store, observer Observer, logger *slog.Logger, hasWebhook bool) *Feed {
+	f := &Feed{store: store, observer: observer, logger: logger, hasWebhook: hasWebhook, stopped: make(chan struct{})}
 	f.next.Store(&round{done: make(chan struct{})})
 	f.last.Store(&round{})
 	f.wantedAt.Store(&time.Time{})
@@ -69,10 +72,19 @@ func New(store Store, observer Observer, logger *slog.Logger) *Feed {
 // Run takes rounds until ctx ends.
 func (f *Feed) Run(ctx context.Context) {
 	defer close(f.stopped)
-	job.Repeat(ctx, "the feed", interval, f.logger, func(ctx context.Context) (bool, error) {
-		return f.takeRound(context.WithoutCancel(ctx))
+	var caughtUpAt time.Time
+	job.Repeat(ctx, "the feed", interval, f.logger, func(ctx context.Context) (more bool, err error) {
+		if !f.hasWebhook && !f.hasReaders() && time.Since(caughtUpAt) < idleInterval {
+			return false, nil
+		}
+		if more, err = f.takeRound(context.WithoutCancel(ctx)); !more {
+			caughtUpAt = time.Now()
+		}
+		return more, err
 	})
 }
+
+func (f *Feed) hasReaders() bool { return time.Since(*f.wantedAt.Load()) <= readersGoneAfter }
 
 // takeRound lets readers have what is published even if no more can be.
 func (f *Feed) takeRound(ctx context.Context) (more bool, err error) {
@@ -100,6 +112,7 @@ func (f *Feed) takeRound(ctx context.Context) (more bool, err error) {
 
 // awaitRound returns a round that began after the call.
 func (f *Feed) awaitRound(ctx context.Context) (*round, error) {
+	f.wantedAt.Store(new(time.Now()))
 	r := f.next.Load()
 	select {
 	case <-r.done:

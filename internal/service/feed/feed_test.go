@@ -57,7 +57,7 @@ func (noObserver) FeedLagged(time.Duration) {}
 
 func run(t *testing.T) (*Feed, *memoryStore) {
 	store := &memoryStore{}
-	f := New(store, noObserver{}, slog.New(slog.DiscardHandler))
+	f := New(store, noObserver{}, slog.New(slog.DiscardHandler), false)
 	go f.Run(t.Context())
 	return f, store
 }
@@ -132,4 +132,23 @@ func TestTheTailIsBoundedAndAReaderBehindItLosesNothing(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, cursorAt(8), page.Next())
 	})
+}
+
+func TestRoundsAreFewOnlyWhileNobodyListens(t *testing.T) {
+	for hasWebhook, between := range map[bool]time.Duration{false: idleInterval, true: interval} {
+		synctest.Test(t, func(t *testing.T) {
+			store := &memoryStore{}
+			f := New(store, noObserver{}, slog.New(slog.DiscardHandler), hasWebhook)
+			go f.Run(t.Context())
+			time.Sleep(time.Minute + 3*interval/2)
+			assert.InDelta(t, float64(time.Minute/between), store.calls.Load(), 1)
+
+			store.committed.Store(1)
+			asked := time.Now()
+			end, err := f.End(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, cursorAt(1), end)
+			assert.Less(t, time.Since(asked), interval)
+		})
+	}
 }

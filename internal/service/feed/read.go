@@ -39,7 +39,6 @@ func (f *Feed) End(ctx context.Context) (sale.Cursor, error) {
 }
 
 func (f *Feed) readNextRound(ctx context.Context, q sale.FeedQuery) (sale.FeedPage, error) {
-	f.wantedAt.Store(new(time.Now()))
 	r, err := f.awaitRound(ctx)
 	if err != nil {
 		return sale.FeedPage{}, err

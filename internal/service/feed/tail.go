@@ -3,7 +3,6 @@ package feed
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/seckill/seckill/internal/sale"
 )
@@ -20,7 +19,7 @@ func (f *Feed) extendTail(ctx context.Context, tail sale.FeedPage, state sale.Fe
 	empty := sale.FeedPage{After: state.Published}
 	missing := state.Published.Position - tail.Next().Position
 	switch {
-	case time.Since(*f.wantedAt.Load()) > readersGoneAfter:
+	case !f.hasReaders():
 		return empty, nil
 	case tail.Next() == state.Published:
 		return tail, nil
