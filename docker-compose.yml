@@ -32,6 +32,7 @@ x-api: &api
     SECKILL_MYSQL_DSN: seckill:seckill@tcp(mysql:3306)/seckill
     SECKILL_AUTH: header
     SECKILL_ADMIN_TOKEN: demo
+    SECKILL_DATA_KEY: ${SECKILL_DATA_KEY:-demo}
     SECKILL_DEMO_VOUCHER: "true"
     # Longer than nginx keeps an idle connection, so a restart cuts no request.
     SECKILL_SHUTDOWN_DELAY: 3s
@@ -51,6 +52,7 @@ x-api: &api
     SECKILL_LOG_LEVEL:
     SECKILL_ON_LOCK_OUTAGE:
     SECKILL_RATE_LIMIT:
+    SECKILL_TRUST_CLAIMS_HEADER:
     SECKILL_PAYMENT_TOKEN:
     SECKILL_SUPPORT_TOKEN:
     SECKILL_MERCHANT_TOKEN:

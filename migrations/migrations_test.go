@@ -90,17 +90,17 @@ func TestDataInTheFirstSchemaIsReadBackWhole(t *testing.T) {
 		vouchers.Items[i].AsOf = time.Time{}
 	}
 	assert.Equal(t, []sale.Voucher{
-		{ID: 2, Title: "Plain", Stock: 1, Total: 1, BeginTime: at(0), CreatedAt: at(0), UpdatedAt: at(0)},
+		{ID: 2, Title: "Plain", Stock: 1, Total: 1, MaxAttempts: 1, BeginTime: at(0), CreatedAt: at(0), UpdatedAt: at(0)},
 		{
 			ID: 1, Title: "秒杀 <b>50%</b> 🎉", Stock: 8, Total: 10, PriceCents: 990, ExternalRef: new("Ref-é"), Paused: true,
 			BeginTime: at(1), EndTime: new(at(59)), PayWithinSeconds: new(int64(600)),
-			LastOrderAt: new(at(5)), CreatedAt: at(0), UpdatedAt: at(2),
+			MaxAttempts: 1, LastOrderAt: new(at(5)), CreatedAt: at(0), UpdatedAt: at(2),
 		},
 	}, vouchers.Items)
 
 	order := func(n int, user string, status sale.Status, paymentRef *string, paidAt *time.Time) sale.Order {
 		return sale.Order{
-			ID: fmt.Sprint("0s3n1c9x00000000000", n), UserID: user, VoucherID: 1, Status: status, Version: 1, PriceCents: 990,
+			ID: fmt.Sprint("0s3n1c9x00000000000", n), UserID: user, VoucherID: 1, Status: status, Version: 1, Attempts: 1, PriceCents: 990,
 			PaymentRef: paymentRef, PaidAt: paidAt, ExpiresAt: new(at(10 + n)), CreatedAt: at(n), UpdatedAt: at(20 + n),
 		}
 	}

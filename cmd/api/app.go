@@ -54,6 +54,13 @@ type app struct {
 func (a app) run(ctx context.Context) error {
 	defer runtime.KeepAlive(make([]byte, heapFloor))
 	s := a.settings
+	codes, err := a.loadCodes(ctx)
+	if err != nil {
+		return err
+	}
+	if err := a.checkDataKey(ctx); err != nil {
+		return err
+	}
 	metrics := telemetry.NewMetrics(a.store.Pools())
 
 	cache := voucher.NewCache(a.store, s.OrderTimeout)
@@ -93,7 +100,7 @@ func (a app) run(ctx context.Context) error {
 	defer stopEvents()
 
 	routes := handler.Config{
-		Seller: seller, Orders: orders, Vouchers: vouchers, Feed: events, Auth: a.auth,
+		Seller: seller, Orders: orders, Vouchers: vouchers, Feed: events, Auth: a.auth, Codes: codes, HasDataKey: s.DataKey != "",
 		Stopping: ctx, Ready: ready.check, Page: page.Handler(a.authMode),
 		Timeout: s.OrderTimeout, RateLimit: s.RateLimit, MaxInFlight: s.MaxInFlight, CORSOrigins: s.CORSOrigins,
 		Observer: metrics, Logger: a.logger,

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -33,8 +35,10 @@ func (c *demoCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	logger := c.Service.logger()
+	c.Service.DataKey = cmp.Or(c.Service.DataKey, rand.Text()+rand.Text())
 	authenticator, err := auth.New(ctx, auth.Config{
 		Mode: auth.ModeHeader, Tokens: c.Service.roleTokens([]string{"demo"}), Logger: logger,
+		DataKey: auth.DataKey(c.Service.DataKey), TrustClaimsHeader: c.Service.TrustClaimsHeader,
 	})
 	if err != nil {
 		return err

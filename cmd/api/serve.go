@@ -86,6 +86,7 @@ func (c *serveCommand) authConfig(logger *slog.Logger) auth.Config {
 	config.JWKSURL = c.Identity.JWKSURL
 	config.JWTRolesClaim = c.Identity.JWTRolesClaim
 	config.Tokens = c.Service.roleTokens(c.Identity.AdminToken)
+	config.DataKey, config.TrustClaimsHeader = auth.DataKey(c.Service.DataKey), c.Service.TrustClaimsHeader
 	config.Logger = logger
 	return config
 }

@@ -20,6 +20,9 @@ type serviceSettings struct {
 	MerchantToken []string `env:"SECKILL_MERCHANT_TOKEN" secret:"" help:"Bearer tokens of merchants."`
 	ReaderToken   []string `env:"SECKILL_READER_TOKEN" secret:"" help:"Bearer tokens for the feed, lists, exports and audits."`
 
+	DataKey           string `env:"SECKILL_DATA_KEY" secret:"" help:"The key under which limit_by stores people. It cannot be changed."`
+	TrustClaimsHeader bool   `env:"SECKILL_TRUST_CLAIMS_HEADER" help:"In header mode, take a buyer's claims from X-User-Claims."`
+
 	WebhookURL     string   `env:"SECKILL_WEBHOOK_URL" secret:"" name:"webhook-url" help:"Where to post the events."`
 	WebhookSecret  []string `env:"SECKILL_WEBHOOK_SECRET" secret:"" help:"Standard Webhooks secrets, each of which signs every request."`
 	EventRetention days     `env:"SECKILL_EVENT_RETENTION" help:"How long to keep events, such as 30d or 12h. Unset keeps them for good."`

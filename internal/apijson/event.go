@@ -3,7 +3,6 @@ package apijson
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"time"
 
@@ -17,6 +16,7 @@ type Event struct {
 	Type       sale.EventType  `json:"type"`
 	At         time.Time       `json:"at"`
 	Actor      Actor           `json:"actor"`
+	Reason     string          `json:"reason,omitempty"`
 	Order      *Order          `json:"order,omitempty"`
 	Voucher    *Voucher        `json:"voucher,omitempty"`
 	Previous   json.RawMessage `json:"previous,omitempty"`
@@ -33,6 +33,7 @@ type Actor struct {
 // A PreviousOrder is what an event says of its order before the change.
 type PreviousOrder struct {
 	Status    sale.Status `json:"status"`
+	ExpiresAt *time.Time  `json:"expires_at,omitempty"` // if the change moved it
 	UpdatedAt time.Time   `json:"updated_at"`
 }
 
@@ -57,7 +58,7 @@ func EventLines(batchID string, at time.Time, events []sale.Event) ([]byte, erro
 }
 
 func fromEvent(e sale.Event) (event Event, err error) {
-	event = Event{Type: e.Type, Actor: Actor(e.Actor)}
+	event = Event{Type: e.Type, Actor: Actor{Role: e.Actor.Role, ID: e.Actor.ID}, Reason: e.Actor.Reason}
 	if e.Order != nil {
 		event.Order = new(FromOrder(*e.Order))
 	} else {
@@ -65,7 +66,11 @@ func fromEvent(e sale.Event) (event Event, err error) {
 	}
 	switch {
 	case e.OrderBefore != nil:
-		event.Previous, err = json.Marshal(PreviousOrder{Status: e.OrderBefore.Status, UpdatedAt: e.OrderBefore.UpdatedAt})
+		previous := PreviousOrder{Status: e.OrderBefore.Status, UpdatedAt: e.OrderBefore.UpdatedAt}
+		if e.Type == sale.OrderExtended || e.Type == sale.OrderReinstated {
+			previous.ExpiresAt = e.OrderBefore.ExpiresAt
+		}
+		event.Previous, err = json.Marshal(previous)
 	case e.VoucherBefore != nil:
 		event.Previous, err = previousTerms(FromVoucher(*e.VoucherBefore), *event.Voucher)
 	case e.Refused != nil:
@@ -74,29 +79,10 @@ func fromEvent(e sale.Event) (event Event, err error) {
 	return event, err
 }
 
-// previousTerms gives the old value of each term that differs, and null for one that was unset.
 func previousTerms(before, after Voucher) (json.RawMessage, error) {
-	before.Stock, before.State, before.UpdatedAt = after.Stock, after.State, after.UpdatedAt // these only follow
-	old, oldErr := fieldsOf(before)
-	current, err := fieldsOf(after)
-	if err := errors.Join(oldErr, err); err != nil {
-		return nil, err
-	}
-	for name, value := range current {
-		if was, wasSet := old[name]; !wasSet {
-			old[name] = nil
-		} else if bytes.Equal(was, value) {
-			delete(old, name)
-		}
-	}
-	return json.Marshal(old)
-}
-
-func fieldsOf(v Voucher) (fields map[string]json.RawMessage, err error) {
-	text, err := json.Marshal(v)
+	terms, err := before.TermsUnlike(after)
 	if err != nil {
 		return nil, err
 	}
-	err = json.Unmarshal(text, &fields)
-	return fields, err
+	return json.Marshal(terms)
 }

@@ -60,6 +60,10 @@ type Config struct {
 	// JWTRolesClaim is a claim's name, or a path with dots. If it is empty, no JWT has a role.
 	JWTRolesClaim string
 
+	// TrustClaimsHeader lets a gateway send a buyer's claims in ModeHeader.
+	TrustClaimsHeader bool
+	DataKey           DataKey
+
 	// Tokens has a list for each role. Any of it is accepted, so that one can replace another.
 	Tokens map[Roles][]string
 
@@ -69,6 +73,7 @@ type Config struct {
 // Caller is who sent a request. UserID is empty unless the caller can buy.
 type Caller struct {
 	UserID string
+	Claims sale.Claims // nil if the user has none
 	Roles  Roles
 	// Personal means that the roles are the user's own, and not a shared token's.
 	Personal bool
@@ -78,6 +83,9 @@ type Caller struct {
 type Authenticator struct {
 	tokens   roleTokens
 	verifier *verifier // nil in ModeHeader
+
+	trustClaimsHeader bool
+	dataKey           DataKey
 }
 
 // New checks cfg and loads its keys, which are kept fresh until ctx ends.
@@ -99,8 +107,11 @@ func newAuthenticator(ctx context.Context, cfg Config, when schedule) (*Authenti
 		if cfg.JWTRolesClaim != "" {
 			cfg.Logger.Warn("SECKILL_JWT_ROLES_CLAIM grants nothing with SECKILL_AUTH=header, which reads no JWT")
 		}
-		return &Authenticator{tokens: tokens}, nil
+		return &Authenticator{tokens: tokens, trustClaimsHeader: cfg.TrustClaimsHeader, dataKey: cfg.DataKey}, nil
 	case ModeJWT:
+		if cfg.TrustClaimsHeader {
+			cfg.Logger.Warn("SECKILL_TRUST_CLAIMS_HEADER does nothing with SECKILL_AUTH=jwt, where claims come from the token")
+		}
 		verifier, err := newVerifier(ctx, cfg, when)
 		if err != nil {
 			return nil, err
@@ -112,13 +123,17 @@ func newAuthenticator(ctx context.Context, cfg Config, when schedule) (*Authenti
 }
 
 // Identify returns who sent r. It fails with ErrUnauthenticated, with a
-// *sale.InvalidError for a malformed X-User-Id, or with sale.ErrUnavailable
+// *sale.InvalidError for a malformed header, or with sale.ErrUnavailable
 // when a token cannot be judged because its keys are out of reach.
 func (a *Authenticator) Identify(r *http.Request) (Caller, error) {
-	token := bearerToken(r.Header)
+	token := BearerToken(r.Header)
 	caller := Caller{Roles: a.tokens.match(token)}
 	if a.verifier == nil {
-		return identifyByHeader(caller, token, r.Header[userHeader])
+		caller, err := identifyByHeader(caller, token, r.Header[userHeader])
+		if caller.UserID != "" && a.trustClaimsHeader {
+			caller.Claims, err = claimsInHeader(r.Header[claimsHeader], a.dataKey)
+		}
+		return caller, err
 	}
 	if caller.Roles != 0 {
 		return caller, nil
@@ -151,9 +166,9 @@ func identifyByHeader(caller Caller, token string, userIDs []string) (Caller, er
 	}
 }
 
-// bearerToken returns the token of the only Authorization header, or "". Many
+// BearerToken returns the token of the only Authorization header, or "". Many
 // front ends send it bare, with no scheme.
-func bearerToken(h http.Header) string {
+func BearerToken(h http.Header) string {
 	values := h["Authorization"]
 	if len(values) != 1 {
 		return ""

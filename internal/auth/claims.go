@@ -66,6 +66,10 @@ func findClaim(object json.RawMessage, path string) json.RawMessage {
 	if json.Unmarshal(object, &fields) != nil {
 		return nil
 	}
+	return findIn(fields, path)
+}
+
+func findIn(fields map[string]json.RawMessage, path string) json.RawMessage {
 	if value, found := fields[path]; found {
 		return value
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -33,6 +32,7 @@ type verifier struct {
 	parser     *jwt.Parser
 	keyFor     jwt.Keyfunc
 	rolesClaim string
+	dataKey    DataKey
 }
 
 func newVerifier(ctx context.Context, cfg Config, when schedule) (*verifier, error) {
@@ -59,7 +59,7 @@ func newVerifier(ctx context.Context, cfg Config, when schedule) (*verifier, err
 	if cfg.JWTAudience != "" {
 		options = append(options, jwt.WithAudience(audiences(cfg.JWTAudience)...))
 	}
-	return &verifier{parser: jwt.NewParser(options...), keyFor: keyFor, rolesClaim: cfg.JWTRolesClaim}, nil
+	return &verifier{parser: jwt.NewParser(options...), keyFor: keyFor, rolesClaim: cfg.JWTRolesClaim, dataKey: cfg.DataKey}, nil
 }
 
 func checkOneKeySource(cfg Config) error {
@@ -89,13 +89,10 @@ func (v *verifier) caller(token string) (Caller, error) {
 	if sale.CheckUserID("sub", string(claims.Subject)) != nil {
 		return Caller{}, errBadSubject
 	}
-	caller := Caller{UserID: string(claims.Subject)}
+	all := &buyerClaims{token: token, dataKey: v.dataKey}
+	caller := Caller{UserID: string(claims.Subject), Claims: all}
 	if v.rolesClaim != "" {
-		payload, err := v.parser.DecodeSegment(strings.Split(token, ".")[1])
-		if err != nil {
-			return Caller{}, errMalformed
-		}
-		caller.Roles = rolesIn(findClaim(payload, v.rolesClaim))
+		caller.Roles = rolesIn(all.find(v.rolesClaim))
 		caller.Personal = caller.Roles != 0
 	}
 	return caller, nil

@@ -146,6 +146,7 @@ func TestJWTModeIgnoresTheUserHeader(t *testing.T) {
 	for token, want := range map[string]Caller{token: {UserID: "李雷"}, adminToken: {Roles: Admin}} {
 		got, err := a.Identify(request("X-User-Id", "7", "Authorization", "Bearer "+token))
 		require.NoError(t, err)
+		got.Claims = nil
 		assert.Equal(t, want, got)
 	}
 	_, err = a.Identify(request("X-User-Id", "7"))

@@ -14,6 +14,9 @@ const (
 	Reader
 )
 
+// Staff are the roles that see hidden vouchers, and give second chances.
+const Staff = Admin | Support
+
 var allRoles = []Roles{Admin, Payment, Support, Merchant, Reader}
 
 var roleNames = map[Roles]string{Admin: "admin", Payment: "payment", Support: "support", Merchant: "merchant", Reader: "reader"}

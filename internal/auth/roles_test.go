@@ -38,6 +38,7 @@ func TestRolesComeOnlyFromTheNamedClaim(t *testing.T) {
 		a := start(t, Config{Mode: ModeJWT, JWTSecret: secret, JWTAudience: "shop", JWTRolesClaim: c.setting}, manual)
 		got, err := a.Identify(bearing(tokenWith(t, c.claims)))
 		require.NoError(t, err, c.claims)
+		got.Claims = nil
 		assert.Equal(t, Caller{UserID: "ann", Roles: c.want, Personal: c.want != 0}, got, c.claims)
 	}
 }
@@ -49,5 +50,6 @@ func TestRolesNeedAnAudienceAndNeverComeThroughAGateway(t *testing.T) {
 	a := start(t, Config{Mode: ModeHeader, JWTSecret: secret, JWTAudience: "shop", JWTRolesClaim: "roles"}, manual)
 	got, err := a.Identify(request("X-User-Id", "ann", "Authorization", "Bearer "+tokenWith(t, `{"roles": ["seckill:admin"]}`)))
 	require.NoError(t, err)
+	got.Claims = nil
 	assert.Equal(t, Caller{UserID: "ann"}, got)
 }

@@ -3,6 +3,7 @@
 package environ
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -20,6 +21,9 @@ var (
 	// tangled leaves out a lone quote, which a random password may have.
 	tangled = regexp.MustCompile(`^(?:".*"|'.*')(?:\s*#.*|\s*[,;])?$|^\[\s*["'].*]$`)
 )
+
+// switches are the words for true and false that kong does not know.
+var switches = map[string]string{"on": "true", "off": "false"}
 
 // Tidy undoes what env files do to the SECKILL_ and OTEL_ variables. It drops a
 // line end from Windows, and the quotes that `docker run --env-file` passes on.
@@ -40,6 +44,8 @@ func Tidy(app *kong.Application) error {
 			return fmt.Errorf("%s %w", name, err)
 		case value == "":
 			err = os.Unsetenv(name)
+		case flag != nil && flag.IsBool():
+			err = os.Setenv(name, cmp.Or(switches[strings.ToLower(value)], value))
 		default:
 			err = os.Setenv(name, value)
 		}

@@ -9,10 +9,11 @@ import (
 type access uint16
 
 const (
-	admin   = access(auth.Admin)
-	payment = access(auth.Payment)
-	support = access(auth.Support)
-	reader  = access(auth.Reader)
+	admin    = access(auth.Admin)
+	payment  = access(auth.Payment)
+	support  = access(auth.Support)
+	merchant = access(auth.Merchant)
+	reader   = access(auth.Reader)
 
 	user   access = 1 << 8
 	anyone access = 0
@@ -42,6 +43,21 @@ func (r *request) admitTo(order sale.Order) error {
 		return nil
 	}
 }
+
+// recognize finds out who is calling a route that is open to anyone. Credentials that
+// do not hold are no error there: the caller is then just anyone.
+func (h *Handler) recognize(r *request) {
+	r.gin.Writer.Header().Add("Vary", "Authorization, X-User-Id")
+	if caller, err := h.config.Auth.Identify(r.gin.Request); err == nil {
+		r.caller = caller
+		r.keepPrivate()
+	}
+}
+
+// keepPrivate keeps a reply that depends on who asked out of every cache.
+func (r *request) keepPrivate() { r.gin.Header("Cache-Control", "private, no-store") }
+
+func (r *request) isStaff() bool { return r.caller.Roles.Any(auth.Staff) }
 
 // actor is who the request's events name.
 func (r *request) actor() sale.Actor {

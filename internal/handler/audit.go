@@ -8,17 +8,18 @@ import (
 )
 
 type auditJSON struct {
-	VoucherID      int64                 `json:"voucher_id"`
-	OK             bool                  `json:"ok"`
-	Violations     []string              `json:"violations"`
-	Total          int64                 `json:"total"`
-	Stock          int64                 `json:"stock"`
-	Orders         int64                 `json:"orders"`
-	LiveOrders     int64                 `json:"live_orders"`
-	DuplicateUsers int64                 `json:"duplicate_users"`
-	OrdersByStatus map[sale.Status]int64 `json:"orders_by_status"`
-	PaidCents      int64                 `json:"paid_cents"`
-	ServerTime     time.Time             `json:"server_time"`
+	VoucherID         int64                 `json:"voucher_id"`
+	OK                bool                  `json:"ok"`
+	Violations        []string              `json:"violations"`
+	Total             int64                 `json:"total"`
+	Stock             int64                 `json:"stock"`
+	Orders            int64                 `json:"orders"`
+	LiveOrders        int64                 `json:"live_orders"`
+	DuplicateUsers    int64                 `json:"duplicate_users"`
+	OrdersByStatus    map[sale.Status]int64 `json:"orders_by_status"`
+	PaidCents         int64                 `json:"paid_cents"`
+	SharedPaymentRefs int64                 `json:"shared_payment_refs"`
+	ServerTime        time.Time             `json:"server_time"`
 }
 
 func (h *Handler) auditVoucher(r *request) error {
@@ -32,16 +33,17 @@ func (h *Handler) auditVoucher(r *request) error {
 	}
 	violations := audit.Violations()
 	return r.reply(http.StatusOK, auditJSON{
-		VoucherID:      id,
-		OK:             len(violations) == 0,
-		Violations:     violations,
-		Total:          audit.Voucher.Total,
-		Stock:          audit.Voucher.Stock,
-		Orders:         audit.Orders(),
-		LiveOrders:     audit.LiveOrders(),
-		DuplicateUsers: audit.DuplicateUsers,
-		OrdersByStatus: audit.OrdersByStatus,
-		PaidCents:      audit.PaidCents,
-		ServerTime:     audit.Voucher.AsOf,
+		VoucherID:         id,
+		OK:                len(violations) == 0,
+		Violations:        violations,
+		Total:             audit.Voucher.Total,
+		Stock:             audit.Voucher.Stock,
+		Orders:            audit.Orders(),
+		LiveOrders:        audit.LiveOrders(),
+		DuplicateUsers:    audit.DuplicateUsers,
+		OrdersByStatus:    audit.OrdersByStatus,
+		PaidCents:         audit.PaidCents,
+		SharedPaymentRefs: audit.SharedPaymentRefs,
+		ServerTime:        audit.Voucher.AsOf,
 	})
 }

@@ -7,13 +7,12 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/seckill/seckill/internal/apijson"
 	"github.com/seckill/seckill/internal/sale"
 )
 
 // A Seller is the lock service.
 type Seller interface {
-	Buy(ctx context.Context, userID string, voucherID int64) (sale.Order, error)
+	Buy(ctx context.Context, buyer sale.Buyer) (sale.Order, error)
 }
 
 func (h *Handler) buy(r *request) error {
@@ -36,12 +35,13 @@ func (h *Handler) sell(r *request, voucherID int64) error {
 	if err := r.enter(voucherShare(voucherID)); err != nil {
 		return err
 	}
-	order, err := h.config.Seller.Buy(r.ctx, r.caller.UserID, voucherID)
+	buyer := sale.Buyer{UserID: r.caller.UserID, VoucherID: voucherID, Staff: r.isStaff(), Claims: r.caller.Claims}
+	order, err := h.config.Seller.Buy(r.ctx, buyer)
 	if err != nil {
 		return err
 	}
 	r.locate("/voucher-order/" + order.ID)
-	return r.reply(http.StatusCreated, apijson.FromOrder(order))
+	return r.reply(http.StatusCreated, r.showOrder(order))
 }
 
 func parseBuy(raw []byte) (int64, error) {

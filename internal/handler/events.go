@@ -52,13 +52,15 @@ func (h *Handler) readFeed(r *request) error {
 	defer context.AfterFunc(h.config.Stopping, cancel)()
 	q.StopWaiting = giveUp.Done()
 	page, err := h.config.Feed.Read(r.ctx, q)
+	if err == nil && !r.isStaff() {
+		page, err = apijson.WithoutRequiredValues(page)
+	}
 	if err != nil {
 		return err
 	}
 
 	r.leave()
 	r.gin.Header("Content-Type", "application/json; charset=utf-8")
-	r.gin.Header("Cache-Control", "no-store")
 	_ = apijson.WritePage(r.gin.Writer, page) // a reader who has gone asks again
 	return nil
 }

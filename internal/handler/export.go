@@ -23,20 +23,25 @@ const (
 
 var exportColumns = []string{
 	"id", "user_id", "voucher_id", "status", "version", "price_cents", "payment_ref", "expires_at", "paid_at", "created_at", "updated_at",
+	"currency", "redemption_ref", "redeemed_at",
 }
 
 func exportRow(o sale.Order) []string {
-	var paymentRef string
-	if o.PaymentRef != nil {
-		paymentRef = *o.PaymentRef
-	}
 	return []string{
 		o.ID, textCell(o.UserID), numberCell(o.VoucherID), string(o.Status), numberCell(o.Version), numberCell(o.PriceCents),
-		textCell(paymentRef), timeCell(o.ExpiresAt), timeCell(o.PaidAt), timeCell(&o.CreatedAt), timeCell(&o.UpdatedAt),
+		referenceCell(o.PaymentRef), timeCell(o.ExpiresAt), timeCell(o.PaidAt), timeCell(&o.CreatedAt), timeCell(&o.UpdatedAt),
+		o.Currency, referenceCell(o.RedemptionRef), timeCell(o.RedeemedAt),
 	}
 }
 
 func numberCell(n int64) string { return strconv.FormatInt(n, 10) }
+
+func referenceCell(ref *string) string {
+	if ref == nil {
+		return ""
+	}
+	return textCell(*ref)
+}
 
 func timeCell(t *time.Time) string {
 	if t == nil {
@@ -61,7 +66,6 @@ func (h *Handler) exportOrders(r *request, q sale.OrderQuery) error {
 	}
 	r.gin.Header("Content-Type", "text/csv; charset=utf-8; header=present")
 	r.gin.Header("Content-Disposition", `attachment; filename="orders.csv"`)
-	r.gin.Header("Cache-Control", "no-store")
 	fmt.Fprint(r.gin.Writer, byteOrderMark)
 
 	for rows := [][]string{exportColumns}; ; rows = rows[:0] {

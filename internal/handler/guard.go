@@ -31,6 +31,9 @@ func (h *Handler) guarded(who access, e endpoint) endpoint {
 			if err := r.admit(who); err != nil {
 				return err
 			}
+			if r.gin.Request.Method == http.MethodGet {
+				r.keepPrivate()
+			}
 		}
 		if r.caller.UserID != "" && r.roles == 0 && !h.userRates.allow(r.caller.UserID, r.began) {
 			return errRateLimited

@@ -29,8 +29,8 @@ func (s stuckShop) lock(voucherID int64) (sale.Order, error) {
 	return sale.Order{}, nil
 }
 
-func (s stuckShop) Buy(_ context.Context, _ string, voucherID int64) (sale.Order, error) {
-	return s.lock(voucherID)
+func (s stuckShop) Buy(_ context.Context, buyer sale.Buyer) (sale.Order, error) {
+	return s.lock(buyer.VoucherID)
 }
 
 func (stuckShop) Identify(r *http.Request) (auth.Caller, error) {
@@ -48,15 +48,15 @@ func (stuckOrders) Get(_ context.Context, id string) (sale.Order, error) {
 	return sale.Order{ID: id, UserID: "ann", VoucherID: voucherOf(id)}, nil
 }
 
-func (stuckOrders) Pay(context.Context, sale.Actor, string, string) (sale.Order, error) {
+func (stuckOrders) Pay(context.Context, sale.Actor, sale.Charge) (sale.Order, error) {
 	return sale.Order{}, nil
 }
 
-func (o stuckOrders) Cancel(_ context.Context, _ sale.Actor, order sale.Order) (sale.Order, error) {
+func (o stuckOrders) Cancel(_ context.Context, _ sale.Actor, order sale.Order, _ int64) (sale.Order, error) {
 	return o.shop.lock(order.VoucherID)
 }
 
-func (o stuckOrders) Refund(_ context.Context, _ sale.Actor, order sale.Order, _ bool) (sale.Order, error) {
+func (o stuckOrders) Refund(_ context.Context, _ sale.Actor, order sale.Order, _ sale.RefundTerms) (sale.Order, error) {
 	return o.shop.lock(order.VoucherID)
 }
 

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/seckill/seckill/internal/auth"
+	"github.com/seckill/seckill/internal/sale"
 )
 
 //go:embed openapi.yaml
@@ -39,6 +40,7 @@ type Config struct {
 	Vouchers Vouchers
 	Feed     Feed
 	Auth     Authenticator
+	Codes    sale.Codes
 	Ready    func(context.Context, ReadyQuery) error
 	Page     http.Handler
 	Metrics  http.Handler // nil if a private listener serves them
@@ -48,6 +50,7 @@ type Config struct {
 	RateLimit   float64         // requests a second for each user; 0 is no limit
 	MaxInFlight int
 	CORSOrigins []string
+	HasDataKey  bool
 
 	Observer   Observer
 	Middleware []gin.HandlerFunc
@@ -60,6 +63,7 @@ type Handler struct {
 	engine      *gin.Engine
 	root        http.Handler
 	userRates   *userRates
+	codeMisses  *userRates
 	public      *gate
 	staff       *gate
 	feedReaders *gate
@@ -73,7 +77,8 @@ func New(config Config) *Handler {
 	h := &Handler{
 		config:      config,
 		engine:      gin.New(),
-		userRates:   newUserRates(config.RateLimit),
+		userRates:   newUserRates(config.RateLimit, rateBurst),
+		codeMisses:  newUserRates(codeMissesPerSecond, codeMissBurst),
 		public:      newGate(config.MaxInFlight),
 		staff:       newGate(MaxStaffInFlight),
 		feedReaders: newGate(feedGateSize),
@@ -90,7 +95,7 @@ func New(config Config) *Handler {
 	if len(config.CORSOrigins) > 0 {
 		h.root = cors.New(cors.Options{
 			AllowedOrigins: config.CORSOrigins,
-			AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPatch},
+			AllowedMethods: []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPatch, http.MethodDelete},
 			AllowedHeaders: []string{"*"}, // each tracing library adds its own, and none of them grants anything
 			ExposedHeaders: []string{"Location", "Retry-After", requestIDHeader},
 			MaxAge:         600,
@@ -117,11 +122,15 @@ func (h *Handler) addRoutes() {
 	route("GET", "/voucher-order/:id", user|admin|payment|support|reader, h.getOrder)
 	route("GET", "/voucher-order/:id/events", admin|support|reader, h.orderHistory)
 	route("POST", "/voucher-order/:id/cancel", user|admin|support, h.timed(h.cancelOrder))
+	route("POST", "/voucher-order/:id/reinstate", user|admin|support, h.timed(h.reinstateOrder))
+	route("PATCH", "/voucher-order/:id", admin|support, h.timed(h.extendOrder))
 	route("POST", "/voucher-order/:id/pay", admin|payment, h.payOrder)
 	route("POST", "/voucher-order/:id/refund", admin|payment, h.timed(h.refundOrder))
+	route("POST", "/redemptions", admin|merchant, h.timed(h.redeem))
 
 	route("POST", "/voucher", admin, h.timed(h.createVoucher))
 	route("PATCH", "/voucher/:id", admin, h.editVoucher)
+	route("DELETE", "/voucher/:id", admin, h.deleteVoucher)
 	route("GET", "/voucher", anyone, h.listVouchers)
 	route("GET", "/voucher/:id", anyone, h.getVoucher)
 	route("GET", "/voucher/:id/orders", admin|support|reader, h.listVoucherOrders)

@@ -43,7 +43,7 @@ func TestTheSpecListsExactlyTheRoutesThatExist(t *testing.T) {
 
 type panickingSeller struct{}
 
-func (panickingSeller) Buy(context.Context, string, int64) (sale.Order, error) {
+func (panickingSeller) Buy(context.Context, sale.Buyer) (sale.Order, error) {
 	panic("SELECT secret")
 }
 

@@ -59,18 +59,6 @@ func parseListQuery(rawQuery string, maxLimit int, filters ...string) (listQuery
 	return listQuery{filters: values, limit: limit, before: string(before)}, nil
 }
 
-func parseVoucherQuery(rawQuery string) (sale.VoucherQuery, error) {
-	list, err := parseListQuery(rawQuery, maxVoucherLimit)
-	q := sale.VoucherQuery{Limit: list.limit}
-	if err != nil || list.before == "" {
-		return q, err
-	}
-	if q.BeforeID, err = positive(parseWhole(list.before)); err != nil {
-		return q, errCursor
-	}
-	return q, nil
-}
-
 // parseQuery refuses unknown parameters, because a misspelt filter would otherwise
 // list everything. A name that begins with _ only gets past a cache.
 func parseQuery(rawQuery string, known ...string) (url.Values, error) {

@@ -41,7 +41,7 @@ paths:
         "201": {$ref: "#/components/responses/OrderPlaced"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
-        "403": {$ref: "#/components/responses/Forbidden"}
+        "403": {$ref: "#/components/responses/NotEligible"}
         "404": {$ref: "#/components/responses/VoucherNotFound"}
         "409": {$ref: "#/components/responses/OrderRefused"}
         "413": {$ref: "#/components/responses/TooLarge"}
@@ -101,7 +101,7 @@ paths:
         "201": {$ref: "#/components/responses/OrderPlaced"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
-        "403": {$ref: "#/components/responses/Forbidden"}
+        "403": {$ref: "#/components/responses/NotEligible"}
         "404": {$ref: "#/components/responses/VoucherNotFound"}
         "409": {$ref: "#/components/responses/OrderRefused"}
         "413": {$ref: "#/components/responses/TooLarge"}
@@ -128,6 +128,30 @@ paths:
         "429": {$ref: "#/components/responses/RateLimited"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/ReadUnavailable"}
+    patch:
+      tags: [orders]
+      operationId: extendOrder
+      summary: Give an unpaid order a later deadline
+      description: Safe to repeat.
+      security: [{adminToken: []}, {supportToken: []}]
+      parameters:
+        - $ref: "#/components/parameters/OrderId"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Extension"}
+      responses:
+        "200": {$ref: "#/components/responses/Order"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/OrderNotFound"}
+        "409": {$ref: "#/components/responses/OrderClosed"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/WriteUnavailable"}
 
   /voucher-order/{id}/events:
     get:
@@ -154,17 +178,48 @@ paths:
       tags: [orders]
       operationId: cancelOrder
       summary: Cancel an unpaid order
-      description: The unit goes back on sale, and the user gets no second try. Safe to repeat.
+      description: The unit goes back on sale. Send `version`, or a delayed copy could undo a reinstatement.
       security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}, {supportToken: []}]
       parameters:
         - $ref: "#/components/parameters/OrderId"
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Cancellation"}
       responses:
         "200": {$ref: "#/components/responses/Order"}
         "400": {$ref: "#/components/responses/InvalidRequest"}
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/OrderNotFound"}
-        "409": {$ref: "#/components/responses/OrderClosed"}
+        "409": {$ref: "#/components/responses/CancellationRefused"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/WriteUnavailable"}
+
+  /voucher-order/{id}/reinstate:
+    post:
+      tags: [orders]
+      operationId: reinstateOrder
+      summary: Make a cancelled or expired order unpaid again
+      description: It needs a free unit. Its owner also needs an open sale and an attempt left. Safe to repeat.
+      security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}, {supportToken: []}]
+      parameters:
+        - $ref: "#/components/parameters/OrderId"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Reinstatement"}
+      responses:
+        "200": {$ref: "#/components/responses/Order"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/OrderOrVoucherNotFound"}
+        "409": {$ref: "#/components/responses/ReinstatementRefused"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "500": {$ref: "#/components/responses/Internal"}
@@ -177,7 +232,8 @@ paths:
       summary: Record a payment
       description: |
         Accepted until the order's expiry has committed. The same `payment_ref` again is a 200,
-        even after a refund. On `order_closed` the caller must return that money.
+        even after a refund. On `order_closed` or `amount_mismatch` the caller must return that money,
+        and that reference gets the same code for good.
       security: [{paymentToken: []}, {adminToken: []}]
       parameters:
         - $ref: "#/components/parameters/OrderId"
@@ -192,7 +248,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/OrderNotFound"}
-        "409": {$ref: "#/components/responses/OrderClosed"}
+        "409": {$ref: "#/components/responses/PaymentRefused"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "500": {$ref: "#/components/responses/Internal"}
@@ -218,7 +274,31 @@ paths:
         "401": {$ref: "#/components/responses/Unauthenticated"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/OrderNotFound"}
-        "409": {$ref: "#/components/responses/OrderNotPaid"}
+        "409": {$ref: "#/components/responses/RefundRefused"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/WriteUnavailable"}
+
+  /redemptions:
+    post:
+      tags: [orders]
+      operationId: redeem
+      summary: Use a paid order, by its code
+      description: The same `redemption_ref` again is a 200. Codes that name no order are rate limited.
+      security: [{merchantToken: []}, {adminToken: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Redemption"}
+      responses:
+        "200": {$ref: "#/components/responses/Order"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/CodeNotFound"}
+        "409": {$ref: "#/components/responses/RedemptionRefused"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "500": {$ref: "#/components/responses/Internal"}
@@ -249,9 +329,12 @@ paths:
       tags: [vouchers]
       operationId: listVouchers
       summary: List sales, newest first
-      description: Stock is at most 1 s old.
-      security: []
+      description: At most 1 s old. Only staff find a voucher that is not public.
+      security: [{}, {adminToken: []}, {supportToken: []}]
       parameters:
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/VoucherState"}}
+        - {name: campaign, in: query, schema: {$ref: "#/components/schemas/Reference"}}
+        - {name: external_ref, in: query, schema: {$ref: "#/components/schemas/Reference"}}
         - $ref: "#/components/parameters/VoucherLimit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -266,8 +349,8 @@ paths:
       tags: [vouchers]
       operationId: getVoucher
       summary: Read a sale
-      description: Stock is at most 1 s old.
-      security: []
+      description: At most 1 s old. Only staff, and those with an order for it, can read one that is not public.
+      security: [{}, {buyerToken: []}, {buyerHeader: []}, {adminToken: []}, {supportToken: []}]
       parameters:
         - $ref: "#/components/parameters/VoucherId"
       responses:
@@ -297,6 +380,24 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/VoucherNotFound"}
         "409": {$ref: "#/components/responses/TotalBelowLiveOrders"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/WriteUnavailable"}
+    delete:
+      tags: [vouchers]
+      operationId: deleteVoucher
+      summary: Delete a sale that has had no order
+      security: [{adminToken: []}]
+      parameters:
+        - $ref: "#/components/parameters/VoucherId"
+      responses:
+        "204": {$ref: "#/components/responses/Deleted"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/VoucherNotFound"}
+        "409": {$ref: "#/components/responses/VoucherInUse"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
         "500": {$ref: "#/components/responses/Internal"}
@@ -463,7 +564,7 @@ components:
       type: apiKey
       in: header
       name: X-User-Id
-      description: With `SECKILL_AUTH=header`, behind a gateway. Sent once; 1 to 128 bytes of UTF-8.
+      description: With `SECKILL_AUTH=header`, behind a gateway. Sent once; 1 to 128 bytes of UTF-8. With `SECKILL_TRUST_CLAIMS_HEADER`, `X-User-Claims` may add a JSON object of claims.
     adminToken:
       type: http
       scheme: bearer
@@ -476,6 +577,10 @@ components:
       type: http
       scheme: bearer
       description: A token of `SECKILL_SUPPORT_TOKEN`, or a JWT with the role `seckill:support`.
+    merchantToken:
+      type: http
+      scheme: bearer
+      description: A token of `SECKILL_MERCHANT_TOKEN`, or a JWT with the role `seckill:merchant`.
     readerToken:
       type: http
       scheme: bearer
@@ -603,6 +708,10 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Audit"}
+    Deleted:
+      description: It is gone.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
     Probe:
       description: Yes.
       headers:
@@ -680,6 +789,19 @@ components:
                 properties:
                   status: {type: integer, enum: [404]}
                   code: {type: string, enum: [order_not_found]}
+    OrderOrVoucherNotFound:
+      description: There is no such order, or it is another user's, or its voucher is hidden.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [404]}
+                  code: {type: string, enum: [order_not_found, voucher_not_found]}
     RouteNotFound:
       description: Nothing is served at this path.
       headers:
@@ -715,6 +837,7 @@ components:
 
         - `already_ordered`: the user has one, named by `order_id`.
         - `order_in_progress`: another request of the user is being served. Ask again.
+        - `limit_reached`: the same person has another order that stands in the way.
         - `not_started`, `paused`, `sold_out`, `ended`: the state of the sale. The user has no order.
       headers:
         X-Request-Id: {$ref: "#/components/headers/RequestId"}
@@ -736,7 +859,7 @@ components:
                   code: {type: string, enum: [already_ordered]}
               - type: object
                 properties:
-                  code: {type: string, enum: [order_in_progress, not_started, paused, sold_out, ended]}
+                  code: {type: string, enum: [order_in_progress, limit_reached, not_started, paused, sold_out, ended]}
     OrderClosed:
       description: The order is no longer unpaid.
       headers:
@@ -751,8 +874,8 @@ components:
                 properties:
                   status: {type: integer, enum: [409]}
                   code: {type: string, enum: [order_closed]}
-    OrderNotPaid:
-      description: Only a paid order can be refunded.
+    CancellationRefused:
+      description: The order is no longer unpaid, or has changed since that version.
       headers:
         X-Request-Id: {$ref: "#/components/headers/RequestId"}
       content:
@@ -764,7 +887,101 @@ components:
                 required: [order_status]
                 properties:
                   status: {type: integer, enum: [409]}
-                  code: {type: string, enum: [order_not_paid]}
+                  code: {type: string, enum: [order_closed, order_changed]}
+    ReinstatementRefused:
+      description: The order, the sale or a limit stands in the way.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [409]}
+                  code: {type: string, enum: [order_closed, order_changed, no_attempts_left, limit_reached, sold_out, not_started, paused, ended]}
+    PaymentRefused:
+      description: The money must be returned.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                required: [order_status]
+                properties:
+                  status: {type: integer, enum: [409]}
+                  code: {type: string, enum: [order_closed, amount_mismatch]}
+    RefundRefused:
+      description: The order is not paid, or it has been used.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                required: [order_status]
+                properties:
+                  status: {type: integer, enum: [409]}
+                  code: {type: string, enum: [order_not_paid, already_redeemed]}
+    RedemptionRefused:
+      description: Nothing may be handed over.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                required: [order_status]
+                properties:
+                  status: {type: integer, enum: [409]}
+                  code: {type: string, enum: [already_redeemed, order_not_paid, redemption_ended]}
+    CodeNotFound:
+      description: No order has this code.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [404]}
+                  code: {type: string, enum: [code_not_found]}
+    NotEligible:
+      description: The caller is no buyer, or lacks a claim that the sale needs.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [403]}
+                  code: {type: string, enum: [forbidden, not_eligible]}
+    VoucherInUse:
+      description: The voucher has had an order.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [409]}
+                  code: {type: string, enum: [voucher_in_use]}
     TotalBelowLiveOrders:
       description: More units than `total` are held by unpaid and paid orders.
       headers:
@@ -873,7 +1090,7 @@ components:
       minLength: 1
       maxLength: 128
     Reference:
-      description: Another system's name for a sale or a payment. 1 to 128 bytes of UTF-8.
+      description: Another system's name for a sale, a payment or the like. 1 to 128 bytes of UTF-8.
       type: string
       minLength: 1
       maxLength: 128
@@ -881,7 +1098,7 @@ components:
     Units: {type: integer, format: int64, minimum: 0, maximum: 1000000000}
     Count: {type: integer, format: int64, minimum: 0}
     PriceCents:
-      description: In hundredths of the shop's currency.
+      description: In the minor unit of the voucher's `currency`, if it has one.
       type: integer
       format: int64
       minimum: 0
@@ -899,6 +1116,25 @@ components:
       description: An unpaid or paid order is live, which means that it holds a unit.
       type: string
       enum: [unpaid, paid, cancelled, expired, refunded]
+    VoucherState:
+      description: The first of these that applies.
+      type: string
+      enum: [ended, paused, not_started, sold_out, open]
+    Version: {type: integer, format: int64, minimum: 1, description: "1 when an order is placed, and one more with each change."}
+    Reason: {type: string, maxLength: 1000, description: "Why someone with a role made the change. It goes into the event."}
+    Currency: {type: string, description: An ISO 4217 code., example: EUR}
+    MaxAttempts: {type: integer, minimum: 1, maximum: 1000, default: 1, description: How many times in all an owner may hold a unit.}
+    Metadata:
+      description: Up to 4 KiB of public names and values.
+      type: object
+      nullable: true
+      additionalProperties: {type: string}
+    Requires:
+      description: For each claim, the buyer needs one of the values. Others than staff see empty lists.
+      type: object
+      nullable: true
+      additionalProperties: {type: array, items: {type: string}}
+      example: {tier: [gold, platinum]}
 
     NewOrder:
       type: object
@@ -916,6 +1152,37 @@ components:
       required: [payment_ref]
       properties:
         payment_ref: {$ref: "#/components/schemas/Reference"}
+        amount_cents: {type: integer, format: int64, description: The payment is refused unless this is the order's price.}
+        revive: {type: boolean, default: false, description: "Pay an expired order too, if a unit is free."}
+    Cancellation:
+      type: object
+      additionalProperties: false
+      properties:
+        version: {$ref: "#/components/schemas/Version"}
+        reason: {$ref: "#/components/schemas/Reason"}
+    Reinstatement:
+      type: object
+      additionalProperties: false
+      required: [version]
+      properties:
+        version: {$ref: "#/components/schemas/Version"}
+        reason: {$ref: "#/components/schemas/Reason"}
+    Extension:
+      type: object
+      additionalProperties: false
+      required: [expires_at]
+      properties:
+        expires_at: {$ref: "#/components/schemas/TimeWithOffset"}
+        reason: {$ref: "#/components/schemas/Reason"}
+    Redemption:
+      description: "`redemption_ref` is required, except in a dry run. Give each use its own."
+      type: object
+      additionalProperties: false
+      required: [code]
+      properties:
+        code: {type: string, description: "Case, spaces and hyphens do not matter."}
+        redemption_ref: {$ref: "#/components/schemas/Reference"}
+        dry_run: {type: boolean, default: false}
     Refund:
       type: object
       additionalProperties: false
@@ -924,6 +1191,8 @@ components:
           description: Put the unit back on sale. Otherwise the voucher's `total` falls by one.
           type: boolean
           default: false
+        force: {type: boolean, default: false, description: Refund an order that was redeemed. Its unit is never restocked.}
+        reason: {$ref: "#/components/schemas/Reason"}
     NewVoucher:
       description: By default a sale is free, opens at once and never ends, and its orders never expire.
       type: object
@@ -938,6 +1207,16 @@ components:
         begin_time: {$ref: "#/components/schemas/TimeWithOffset"}
         end_time: {$ref: "#/components/schemas/EndTimeOrNone"}
         pay_within_seconds: {$ref: "#/components/schemas/PayWithinOrNone"}
+        max_attempts: {$ref: "#/components/schemas/MaxAttempts"}
+        redeem_until: {$ref: "#/components/schemas/TimeOrNone"}
+        hidden: {type: boolean}
+        publish_at: {$ref: "#/components/schemas/TimeOrNone"}
+        requires: {$ref: "#/components/schemas/Requires"}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        currency: {$ref: "#/components/schemas/Currency"}
+        auto_confirm: {type: boolean, description: Its orders are paid from the start. The price must be 0.}
+        limit_by: {type: string, description: The claim that names a person. Each person gets one order.}
+        campaign: {type: string, description: A person has one live order among the vouchers that share this name.}
       example: {title: Half-price coffee, stock: 100, price_cents: 250, pay_within_seconds: 900}
     VoucherEdit:
       description: "`total` is absolute. Stock becomes `total` less the live orders."
@@ -952,7 +1231,17 @@ components:
         begin_time: {$ref: "#/components/schemas/TimeWithOffset"}
         end_time: {$ref: "#/components/schemas/EndTimeOrNone"}
         pay_within_seconds: {$ref: "#/components/schemas/PayWithinOrNone"}
+        max_attempts: {$ref: "#/components/schemas/MaxAttempts"}
+        redeem_until: {$ref: "#/components/schemas/TimeOrNone"}
+        hidden: {type: boolean}
+        publish_at: {$ref: "#/components/schemas/TimeOrNone"}
+        requires: {$ref: "#/components/schemas/Requires"}
+        metadata: {$ref: "#/components/schemas/Metadata"}
       example: {paused: true}
+    TimeOrNone:
+      description: Written like `begin_time`. With null, there is none.
+      type: string
+      nullable: true
     EndTimeOrNone:
       description: Written like `begin_time`, and later than it. With null, the sale never ends.
       type: string
@@ -974,7 +1263,12 @@ components:
         user_id: {$ref: "#/components/schemas/UserId"}
         voucher_id: {$ref: "#/components/schemas/VoucherId"}
         status: {$ref: "#/components/schemas/OrderStatus"}
-        version: {type: integer, format: int64, minimum: 1, description: "1 when placed, and one more with each change."}
+        version: {$ref: "#/components/schemas/Version"}
+        attempts: {type: integer, minimum: 2, description: "How many times it has held a unit, if more than once."}
+        currency: {$ref: "#/components/schemas/Currency"}
+        redeem_code: {type: string, pattern: "^[0-9A-Z]{4}(-[0-9A-Z]{4}){4}$", description: "Of a paid order, and only for its owner."}
+        redemption_ref: {$ref: "#/components/schemas/Reference"}
+        redeemed_at: {$ref: "#/components/schemas/Time"}
         price_cents: {$ref: "#/components/schemas/PriceCents"}
         payment_ref: {$ref: "#/components/schemas/Reference"}
         expires_at: {$ref: "#/components/schemas/Time"}
@@ -985,14 +1279,11 @@ components:
       description: "`stock` is the units on sale now; `total` adds the live orders. Count down from `server_time`."
       type: object
       additionalProperties: false
-      required: [id, title, state, stock, total, price_cents, paused, begin_time, created_at, updated_at, server_time]
+      required: [id, title, state, stock, total, price_cents, paused, begin_time, max_attempts, auto_confirm, hidden, created_at, updated_at, server_time]
       properties:
         id: {$ref: "#/components/schemas/VoucherId"}
         title: {$ref: "#/components/schemas/Title"}
-        state:
-          description: The first of these that applies.
-          type: string
-          enum: [ended, paused, not_started, sold_out, open]
+        state: {$ref: "#/components/schemas/VoucherState"}
         stock: {$ref: "#/components/schemas/Units"}
         total: {$ref: "#/components/schemas/Units"}
         price_cents: {$ref: "#/components/schemas/PriceCents"}
@@ -1001,6 +1292,16 @@ components:
         begin_time: {$ref: "#/components/schemas/Time"}
         end_time: {$ref: "#/components/schemas/Time"}
         pay_within_seconds: {type: integer, minimum: 1, maximum: 31536000}
+        max_attempts: {$ref: "#/components/schemas/MaxAttempts"}
+        redeem_until: {$ref: "#/components/schemas/Time"}
+        hidden: {type: boolean}
+        publish_at: {$ref: "#/components/schemas/Time"}
+        requires: {$ref: "#/components/schemas/Requires"}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        currency: {$ref: "#/components/schemas/Currency"}
+        auto_confirm: {type: boolean, description: Its orders are paid from the start. The price must be 0.}
+        limit_by: {type: string, description: The claim that names a person. Each person gets one order.}
+        campaign: {type: string, description: A person has one live order among the vouchers that share this name.}
         created_at: {$ref: "#/components/schemas/Time"}
         updated_at: {$ref: "#/components/schemas/Time"}
         server_time: {$ref: "#/components/schemas/Time"}
@@ -1033,19 +1334,21 @@ components:
         id: {type: string, description: "Unique, and the same on every delivery. It does not sort."}
         type:
           type: string
-          enum: [order.placed, order.paid, order.cancelled, order.expired, order.refunded, payment.refused, voucher.created, voucher.edited]
+          enum: [order.placed, order.paid, order.cancelled, order.expired, order.refunded, order.reinstated, order.extended, order.redeemed,
+            payment.refused, voucher.created, voucher.edited, voucher.deleted]
         at: {$ref: "#/components/schemas/Time"}
         actor:
           type: object
           additionalProperties: false
           required: [role]
           properties:
-            role: {type: string, enum: [buyer, system, admin, payment, support]}
+            role: {type: string, enum: [buyer, system, admin, payment, support, merchant]}
             id: {$ref: "#/components/schemas/UserId"}
+        reason: {$ref: "#/components/schemas/Reason"}
         order: {$ref: "#/components/schemas/Order"}
         voucher: {$ref: "#/components/schemas/Voucher"}
         previous:
-          description: "The earlier values of what changed: an order's `status` and `updated_at`, or a voucher's edited fields. One that was unset is null."
+          description: "The earlier values of what changed: an order's `status`, `updated_at` and a deadline that moved, or a voucher's edited fields. One that was unset is null."
           type: object
         payment_ref: {$ref: "#/components/schemas/Reference"}
         code: {type: string, description: The problem's code that a refused payment got.}
@@ -1062,7 +1365,7 @@ components:
     Audit:
       type: object
       additionalProperties: false
-      required: [voucher_id, ok, violations, total, stock, orders, live_orders, duplicate_users, orders_by_status, paid_cents, server_time]
+      required: [voucher_id, ok, violations, total, stock, orders, live_orders, duplicate_users, orders_by_status, paid_cents, shared_payment_refs, server_time]
       properties:
         voucher_id: {$ref: "#/components/schemas/VoucherId"}
         ok:
@@ -1089,6 +1392,11 @@ components:
             refunded: {$ref: "#/components/schemas/Count"}
         paid_cents:
           description: The price of all orders that are paid now, so net of refunds.
+          type: integer
+          format: int64
+          minimum: 0
+        shared_payment_refs:
+          description: Its orders' payments that also paid another order. They do not fail the audit.
           type: integer
           format: int64
           minimum: 0
@@ -1127,6 +1435,15 @@ components:
             - ended
             - order_closed
             - order_not_paid
+            - order_changed
+            - not_eligible
+            - limit_reached
+            - no_attempts_left
+            - amount_mismatch
+            - code_not_found
+            - already_redeemed
+            - redemption_ended
+            - voucher_in_use
             - total_below_live_orders
             - cursor_expired
             - too_large

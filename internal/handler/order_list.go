@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seckill/seckill/internal/apijson"
 	"github.com/seckill/seckill/internal/auth"
 	"github.com/seckill/seckill/internal/sale"
 )
@@ -52,7 +51,11 @@ func (h *Handler) listVoucherOrders(r *request) error {
 	if err != nil {
 		return err
 	}
-	voucher, err := h.voucher(r)
+	id, err := r.voucherID("id")
+	if err != nil {
+		return err
+	}
+	voucher, err := h.config.Vouchers.Get(r.ctx, id)
 	if err != nil {
 		return err
 	}
@@ -65,7 +68,7 @@ func (h *Handler) listOrders(r *request, q sale.OrderQuery) error {
 	if err != nil {
 		return err
 	}
-	return r.reply(http.StatusOK, listOf(page, apijson.FromOrder, func(o sale.Order) string { return o.ID }))
+	return r.reply(http.StatusOK, listOf(page, r.showOrder, func(o sale.Order) string { return o.ID }))
 }
 
 func parseOrderQuery(rawQuery string, filters ...string) (sale.OrderQuery, url.Values, error) {

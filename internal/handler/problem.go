@@ -22,6 +22,8 @@ var (
 	errRateLimited      = errors.New("rate limited")
 )
 
+const noSuchVoucher = "No voucher has this ID. GET /voucher lists them."
+
 // problems is the one place where errors get their status and code. The first
 // match wins, and an unknown outcome is first because it wraps its cause.
 var problems = []struct {
@@ -37,12 +39,22 @@ var problems = []struct {
 	{sale.ErrEnded, 409, "ended", "The sale has ended."},
 	{sale.ErrPaused, 409, "paused", "The sale is paused. Ask again once it resumes."},
 	{sale.ErrOrderInProgress, 409, "order_in_progress", "Another request of yours for this voucher is under way. Ask again shortly."},
-	{sale.ErrOrderClosed, 409, "order_closed", "The order is no longer unpaid; see order_status. Return any money taken for this request."},
-	{sale.ErrOrderNotPaid, 409, "order_not_paid", "Only a paid order can be refunded; see order_status."},
+	{sale.ErrOrderClosed, 409, "order_closed", "The order is closed to this request; see order_status. If the request was a payment, return that payment."},
+	{sale.ErrOrderNotPaid, 409, "order_not_paid", "Only a paid order can be refunded or redeemed; see order_status."},
+	{sale.ErrOrderChanged, 409, "order_changed", "The order has changed since that version. Read it, and decide again."},
+	{sale.ErrLimitReached, 409, "limit_reached", "This person already has an order for this voucher, or a live one in its campaign."},
+	{sale.ErrNoAttemptsLeft, 409, "no_attempts_left", "This order has held a unit as often as the sale allows. Only staff can reinstate it."},
+	{sale.ErrAmountMismatch, 409, "amount_mismatch", "The amount is not the order's price. Return the money, and pay with a new payment_ref."},
+	{sale.ErrAlreadyRedeemed, 409, "already_redeemed", "This voucher has been used."},
+	{sale.ErrRedemptionEnded, 409, "redemption_ended", "The time for using this voucher has passed."},
+	{sale.ErrVoucherInUse, 409, "voucher_in_use", "A voucher that has had an order cannot be deleted. End it or hide it."},
+	{sale.ErrNotEligible, 403, "not_eligible", "This sale is not open to your account."},
 	{sale.ErrTotalBelowLiveOrders, 409, "total_below_live_orders", "The total cannot be less than the unpaid and paid orders. Ask for a higher one, or pause the sale."},
 	{sale.ErrOverloaded, 503, "overloaded", "The service has too much to do, and changed nothing. Ask again shortly."},
 	{sale.ErrUnavailable, 503, "unavailable", "The service cannot do this right now, and changed nothing. Ask again shortly."},
-	{sale.ErrVoucherNotFound, 404, "voucher_not_found", "No voucher has this ID. GET /voucher lists them."},
+	{sale.ErrVoucherNotFound, 404, "voucher_not_found", noSuchVoucher},
+	{sale.ErrHidden, 404, "voucher_not_found", noSuchVoucher},
+	{sale.ErrCodeNotFound, 404, "code_not_found", "No order has this code. It has 20 letters and digits; check each of them."},
 	{sale.ErrOrderNotFound, 404, "order_not_found", "You have no order with this ID. GET /voucher-order lists yours."},
 	{sale.ErrCursorExpired, 410, "cursor_expired", "The events after this cursor are no longer kept, or the database was restored to before it. Take a cursor with after=now, export the orders, and go on from that cursor."},
 	{auth.ErrUnauthenticated, 401, "unauthenticated", ""},

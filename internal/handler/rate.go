@@ -21,6 +21,7 @@ const (
 // each, where a cache of limiters would allocate and evict on every request.
 type userRates struct {
 	cost  time.Duration // 0: no limit
+	burst time.Duration // the most debt that is allowed
 	seed  maphash.Seed
 	epoch time.Time
 
@@ -28,18 +29,25 @@ type userRates struct {
 	recent, older map[uint64]time.Duration // when each user's debt is paid, since epoch
 }
 
-func newUserRates(perSecond float64) *userRates {
+func newUserRates(perSecond float64, burst int) *userRates {
 	u := &userRates{
 		seed: maphash.MakeSeed(), epoch: time.Now(),
 		recent: map[uint64]time.Duration{}, older: map[uint64]time.Duration{},
 	}
 	if perSecond > 0 {
 		u.cost = time.Duration(float64(time.Second) / perSecond)
+		u.burst = time.Duration(burst) * u.cost
 	}
 	return u
 }
 
-func (u *userRates) allow(userID string, at time.Time) bool {
+// allow reports whether the user may make a request, and counts it if so.
+func (u *userRates) allow(userID string, at time.Time) bool { return u.charge(userID, at, u.cost) }
+
+// wouldAllow counts nothing.
+func (u *userRates) wouldAllow(userID string, at time.Time) bool { return u.charge(userID, at, 0) }
+
+func (u *userRates) charge(userID string, at time.Time, price time.Duration) bool {
 	if u.cost == 0 {
 		return true
 	}
@@ -52,9 +60,9 @@ func (u *userRates) allow(userID string, at time.Time) bool {
 		u.recent, u.older = u.older, u.recent
 	}
 	paidAt := max(u.recent[key], u.older[key], now)
-	allowed := paidAt+u.cost-now <= rateBurst*u.cost
+	allowed := paidAt+u.cost-now <= u.burst
 	if allowed {
-		paidAt += u.cost
+		paidAt += price
 	}
 	u.recent[key] = paidAt
 	return allowed

@@ -36,6 +36,7 @@ type request struct {
 	access access
 	roles  auth.Roles // those of the caller that count here
 	body   []byte
+	codes  *sale.Codes
 
 	gate    *gate
 	share   shareID
@@ -69,7 +70,7 @@ func (h *Handler) timed(e endpoint) endpoint {
 func (h *Handler) observed(route string, e endpoint) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		h.config.Observer.RequestBegan()
-		r := &request{gin: c, ctx: context.WithoutCancel(c.Request.Context()), id: requestID(c.Request), began: time.Now()}
+		r := &request{gin: c, ctx: context.WithoutCancel(c.Request.Context()), id: requestID(c.Request), began: time.Now(), codes: &h.config.Codes}
 		c.Header(requestIDHeader, r.id)
 
 		outcome := "ok"

@@ -28,6 +28,16 @@ func orNull[T any](parse parser[T]) parser[*T] {
 	}
 }
 
+// orZero lets a field be null, which gives its zero value.
+func orZero[T any](parse parser[T]) parser[T] {
+	return func(raw json.RawMessage) (zero T, err error) {
+		if isNull(raw) {
+			return zero, nil
+		}
+		return parse(raw)
+	}
+}
+
 func asText(raw json.RawMessage) (text string, err error) {
 	if isNull(raw) || json.Unmarshal(raw, &text) != nil {
 		return "", errNotText

@@ -3,8 +3,6 @@ package handler
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"maps"
 	"net/http"
 	"strconv"
 
@@ -18,6 +16,7 @@ type Vouchers interface {
 	List(ctx context.Context, q sale.VoucherQuery) (sale.Page[sale.Voucher], error)
 	Create(ctx context.Context, by sale.Actor, draft sale.Draft) (sale.Voucher, error)
 	Edit(ctx context.Context, by sale.Actor, id int64, edit sale.Edit) (sale.Voucher, error)
+	Delete(ctx context.Context, by sale.Actor, id int64) error
 	Audit(ctx context.Context, id int64) (sale.Audit, error)
 }
 
@@ -25,6 +24,9 @@ func (h *Handler) createVoucher(r *request) error {
 	draft, err := parseDraft(r.body)
 	if err != nil {
 		return err
+	}
+	if draft.Terms.LimitBy.Value != "" && !h.config.HasDataKey {
+		return sale.Invalid("limit_by", "needs the setting SECKILL_DATA_KEY, which this service was started without")
 	}
 	voucher, err := h.config.Vouchers.Create(r.ctx, r.actor(), draft)
 	if err != nil {
@@ -43,31 +45,26 @@ func (h *Handler) editVoucher(r *request) error {
 	if err := r.enter(voucherShare(id)); err != nil {
 		return err
 	}
-	return r.replyVoucher(h.config.Vouchers.Edit(r.ctx, r.actor(), id, edit))
-}
-
-func (h *Handler) getVoucher(r *request) error {
-	return r.replyVoucher(h.voucher(r))
-}
-
-func (h *Handler) listVouchers(r *request) error {
-	q, err := parseVoucherQuery(r.gin.Request.URL.RawQuery)
+	voucher, err := h.config.Vouchers.Edit(r.ctx, r.actor(), id, edit)
 	if err != nil {
 		return err
 	}
-	page, err := h.config.Vouchers.List(r.ctx, q)
-	if err != nil {
-		return err
-	}
-	return r.reply(http.StatusOK, listOf(page, apijson.FromVoucher, func(v sale.Voucher) string { return strconv.FormatInt(v.ID, 10) }))
+	return r.reply(http.StatusOK, apijson.FromVoucher(voucher))
 }
 
-func (h *Handler) voucher(r *request) (sale.Voucher, error) {
+func (h *Handler) deleteVoucher(r *request) error {
 	id, err := r.voucherID("id")
-	if err != nil {
-		return sale.Voucher{}, err
+	if err := cmp.Or(err, parseObject(r.body).err); err != nil {
+		return err
 	}
-	return h.config.Vouchers.Get(r.ctx, id)
+	if err := r.enter(voucherShare(id)); err != nil {
+		return err
+	}
+	if err := h.config.Vouchers.Delete(r.ctx, r.actor(), id); err != nil {
+		return err
+	}
+	r.gin.Status(http.StatusNoContent)
+	return nil
 }
 
 func (r *request) voucherID(param string) (int64, error) {
@@ -76,46 +73,4 @@ func (r *request) voucherID(param string) (int64, error) {
 		return 0, sale.Invalid(param, err.Error())
 	}
 	return id, nil
-}
-
-func (r *request) replyVoucher(voucher sale.Voucher, err error) error {
-	if err != nil {
-		return err
-	}
-	return r.reply(http.StatusOK, apijson.FromVoucher(voucher))
-}
-
-func parseDraft(raw []byte) (sale.Draft, error) {
-	body := parseObject(raw, "title", "stock", "price_cents", "external_ref", "paused", "begin_time", "end_time", "pay_within_seconds")
-	// There is nothing to clear yet, so null asks for the default.
-	maps.DeleteFunc(body.fields, func(_ string, value json.RawMessage) bool { return isNull(value) })
-
-	required(body, "title", asText)
-	draft := sale.Draft{
-		Stock:       required(body, "stock", asWhole),
-		ExternalRef: optional(body, "external_ref", orNull(asText)).Value,
-		Terms:       terms(body),
-	}
-	return draft, body.err
-}
-
-func parseEdit(raw []byte) (sale.Edit, error) {
-	body := parseObject(raw, "title", "total", "price_cents", "paused", "begin_time", "end_time", "pay_within_seconds")
-	edit := terms(body)
-	edit.Total = optional(body, "total", asWhole)
-	if body.err == nil && len(body.fields) == 0 {
-		return edit, sale.Invalid("body", "names no field to change")
-	}
-	return edit, body.err
-}
-
-func terms(body *object) sale.Edit {
-	return sale.Edit{
-		Title:            optional(body, "title", asText),
-		PriceCents:       optional(body, "price_cents", asWhole),
-		Paused:           optional(body, "paused", asBoolean),
-		BeginTime:        optional(body, "begin_time", asTime),
-		EndTime:          optional(body, "end_time", orNull(asTime)),
-		PayWithinSeconds: optional(body, "pay_within_seconds", orNull(asWhole)),
-	}
 }

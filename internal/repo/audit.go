@@ -9,8 +9,8 @@ import (
 	"github.com/seckill/seckill/internal/sale"
 )
 
-// largeSale is the number of orders past which reading all of uk_user_voucher,
-// already grouped by user, beats fetching a voucher's rows and grouping them.
+// largeSale is the number of orders past which reading all of an index,
+// already grouped by user or by payment, beats fetching a voucher's rows and grouping them.
 const largeSale = 50_000
 
 // Audit counts a voucher's orders in one snapshot, without blocking its sale.
@@ -25,7 +25,10 @@ func (s *Store) Audit(ctx context.Context, voucherID int64) (audit sale.Audit, e
 			if err := countStatuses(snapshot, &audit); err != nil {
 				return err
 			}
-			return countDuplicates(snapshot, &audit)
+			if err := countDuplicates(snapshot, &audit); err != nil {
+				return err
+			}
+			return countSharedPayments(snapshot, &audit)
 		})
 	})
 	return audit, err
@@ -64,4 +67,23 @@ func countDuplicates(db *gorm.DB, audit *sale.Audit) error {
 			SELECT `+index+`1 FROM voucher_order
 			WHERE voucher_id = ? GROUP BY `+user+` HAVING COUNT(*) > 1
 		) AS repeated`, audit.Voucher.ID).Scan(&audit.DuplicateUsers).Error
+}
+
+// countSharedPayments has subqueries that the server must run for each row. With
+// EXISTS, it might choose to read every sale's orders instead.
+func countSharedPayments(db *gorm.DB, audit *sale.Audit) error {
+	const other = "voucher_order AS other /*! FORCE INDEX (idx_payment_expiry) */"
+	query := `
+		SELECT COUNT(DISTINCT payment_ref) FROM ` + ordersByVoucher + `
+		WHERE voucher_id = ? AND status IN ('paid', 'refunded') AND (
+			SELECT 1 FROM ` + other + ` WHERE other.payment_ref = voucher_order.payment_ref AND other.id <> voucher_order.id LIMIT 1
+		) IS NOT NULL`
+	if audit.Orders() > largeSale {
+		query = `
+			SELECT COUNT(*) FROM (
+				SELECT payment_ref FROM ` + other + ` WHERE payment_ref IS NOT NULL GROUP BY payment_ref HAVING COUNT(*) > 1
+			) AS shared
+			WHERE (SELECT 1 FROM ` + other + ` WHERE other.payment_ref = shared.payment_ref AND other.voucher_id = ? LIMIT 1) IS NOT NULL`
+	}
+	return db.Raw(query, audit.Voucher.ID).Scan(&audit.SharedPaymentRefs).Error
 }

@@ -122,7 +122,7 @@ func TestRacingPublishersKeepEachOrdersSequence(t *testing.T) {
 				user := fmt.Sprint(w, "-", n)
 				err = store.Write(t.Context(), rowOf(id), func(l *sale.Ledger) { _, _ = l.Place(sale.Buyer{UserID: user, VoucherID: id}, user) })
 				if err == nil {
-					err = store.Write(t.Context(), repo.Rows{Orders: keys(user)}, func(l *sale.Ledger) { _, _ = l.Pay(user, "ref") })
+					err = store.Write(t.Context(), repo.Rows{Orders: keys(user)}, func(l *sale.Ledger) { _, _ = l.Pay(charge(user, "ref")) })
 				}
 			}
 			return err
@@ -240,7 +240,7 @@ func TestAnOrdersHistoryIsWholeBeforeAndAfterPublishing(t *testing.T) {
 		placeOrders(t, store, id, "a", "also a")
 		pay := func(ref string) {
 			rows := repo.Rows{Orders: keys("a"), Payments: []sale.Payment{{OrderID: "a", PaymentRef: ref}}}
-			require.NoError(t, store.Write(t.Context(), rows, func(l *sale.Ledger) { _, _ = l.Pay("a", ref) }))
+			require.NoError(t, store.Write(t.Context(), rows, func(l *sale.Ledger) { _, _ = l.Pay(charge("a", ref)) }))
 		}
 		pay("first")
 		publishAll(t, store)
@@ -248,7 +248,7 @@ func TestAnOrdersHistoryIsWholeBeforeAndAfterPublishing(t *testing.T) {
 		pay("second")
 		var order sale.Order
 		require.NoError(t, store.Write(t.Context(), repo.Rows{Vouchers: []int64{id}, Orders: keys("a")}, func(l *sale.Ledger) {
-			order, _ = l.Refund("a", true)
+			order, _ = l.Refund("a", sale.RefundTerms{Restock: true})
 		}))
 
 		for range 2 {

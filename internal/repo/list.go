@@ -9,19 +9,6 @@ import (
 	"github.com/seckill/seckill/internal/sale"
 )
 
-// ListVouchers returns one page of vouchers.
-func (s *Store) ListVouchers(ctx context.Context, q sale.VoucherQuery) (page sale.Page[sale.Voucher], err error) {
-	err = s.salePool.run(ctx, "list vouchers", func(db *gorm.DB) error {
-		if q.BeforeID != 0 {
-			db = db.Where("id < ?", q.BeforeID)
-		}
-		vouchers, err := findVouchers(s.vouchers(db).Order("id DESC").Limit(q.Limit + 1))
-		page = pageOf(vouchers, q.Limit)
-		return err
-	})
-	return page, err
-}
-
 // ListOrders returns one page of orders. Its cost follows the size of the page, but
 // no index serves the times, or a status with no voucher: it reads what they leave out.
 func (s *Store) ListOrders(ctx context.Context, q sale.OrderQuery) (page sale.Page[sale.Order], err error) {

@@ -11,10 +11,11 @@ import (
 )
 
 // Rows names what a [sale.Ledger] is to hold. They are locked in a fixed order,
-// so writes cannot deadlock: vouchers and then orders, each by ID.
+// so writes cannot deadlock: vouchers, their campaigns and then orders, each by its key.
 type Rows struct {
 	Vouchers   []int64
 	VoucherRef *string // in place of Vouchers: the one with this external reference
+	Campaign   string  // besides the vouchers' own: the one that a new voucher joins
 	Orders     []OrderKey
 	Buyers     []sale.Buyer   // whose orders to look up
 	Payments   []sale.Payment // of those orders, which may have been refused before
@@ -22,6 +23,11 @@ type Rows struct {
 	// IfHeld says what to do about a row that another transaction holds. Beside a
 	// voucher a held order is always skipped: the whole sale would wait with it.
 	IfHeld IfHeld
+
+	// Within is a campaign to wait for before all else. It needs [Skip], to keep the order of waits.
+	Within string
+
+	toWrite bool
 }
 
 // An OrderKey names an order. With a voucher's ID, it is locked only if that voucher is.
@@ -32,6 +38,7 @@ type OrderKey struct {
 
 // Read fills a ledger outside any transaction, so each lock ends with its
 // statement. Unlike a plain read, it cannot miss a COMMIT that is under way.
+// It leaves out campaigns and seats.
 func (s *Store) Read(ctx context.Context, rows Rows) (ledger *sale.Ledger, err error) {
 	err = s.salePool.run(ctx, "read", func(db *gorm.DB) (err error) {
 		ledger, err = s.lock(db, rows)
@@ -42,8 +49,18 @@ func (s *Store) Read(ctx context.Context, rows Rows) (ledger *sale.Ledger, err e
 
 func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
 	ledger := &sale.Ledger{Vouchers: map[int64]*sale.Voucher{}, Orders: map[string]sale.Order{}}
+	if rows.Within != "" {
+		if err := s.lockCampaignRows(db, []string{rows.Within}, Wait, ledger); err != nil {
+			return nil, fmt.Errorf("lock the campaign: %w", err)
+		}
+	}
 	if err := s.lockVouchers(db, rows, ledger); err != nil {
 		return nil, fmt.Errorf("lock vouchers: %w", rows.IfHeld.explain(err))
+	}
+	if rows.toWrite {
+		if err := s.lockCampaigns(db, rows, ledger); err != nil {
+			return nil, fmt.Errorf("lock campaigns: %w", rows.IfHeld.explain(err))
+		}
 	}
 	if len(rows.Orders) > 0 {
 		if err := s.lockOrders(db, rows, ledger); err != nil {
@@ -59,6 +76,11 @@ func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
 		return nil, fmt.Errorf("look up the buyers' orders: %w", err)
 	}
 
+	if rows.toWrite {
+		if err := findSeats(db, rows.Buyers, ledger); err != nil {
+			return nil, fmt.Errorf("look up seats: %w", err)
+		}
+	}
 	if ledger.Now.IsZero() && rows.IfHeld != Skip { // no row told the time, and a new one will need it
 		var err error
 		if ledger.Now, err = readClock(db, s.primaryClock); err != nil {
@@ -106,7 +128,7 @@ func findVouchers(query *gorm.DB) ([]sale.Voucher, error) {
 }
 
 func findOwned(db *gorm.DB, buyers []sale.Buyer, ledger *sale.Ledger) error {
-	ledger.Owned = make(map[sale.Buyer]sale.Order, len(buyers))
+	ledger.Owned = make(map[sale.Owner]sale.Order, len(buyers))
 	users := map[int64][]string{}
 	for _, buyer := range buyers {
 		if ledger.Vouchers[buyer.VoucherID] != nil {
@@ -124,7 +146,7 @@ func findOwned(db *gorm.DB, buyers []sale.Buyer, ledger *sale.Ledger) error {
 	err := db.Raw("SELECT "+byUser+"* FROM "+ordersNotByVoucher+" WHERE "+
 		repeat("voucher_id = ? AND user_id IN ?", " OR ", len(users)), args...).Find(&orders).Error
 	for _, order := range orders {
-		ledger.Owned[order.Buyer()] = order
+		ledger.Owned[order.Owner()] = order
 	}
 	return err
 }

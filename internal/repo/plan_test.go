@@ -127,9 +127,15 @@ func TestPlansReadNoMoreThanTheyNeed(t *testing.T) {
 		ID: "00000000000000050000", ExpiresAt: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC),
 	}), 100)
 
+	// One payment spans the two sales, and one is shared within each.
+	for ref, user := range map[string]string{"pay-1": "user-101", "pay-6": "user-11", "pay-106": "user-111"} {
+		_, err = operator.ExecContext(ctx, "UPDATE voucher_order SET payment_ref = ? WHERE user_id = ?", ref, user)
+		require.NoError(t, err)
+	}
 	audit := func(id int64) func() (int, error) {
 		return func() (int, error) {
 			audit, err := store.Audit(ctx, id)
+			assert.EqualValues(t, 2, audit.SharedPaymentRefs)
 			return int(audit.Orders()), err
 		}
 	}

@@ -12,9 +12,11 @@ const (
 // it names is missing, so none names uk_user_voucher: audits must work without it.
 const (
 	// A scan, which is cheaper for a small table, would wait for other rows.
-	vouchersByID = "voucher /*! FORCE INDEX (PRIMARY) */"
-	ordersByID   = "voucher_order /*! FORCE INDEX (PRIMARY) */"
-	outboxByID   = "seckill_outbox /*! FORCE INDEX (PRIMARY) */"
+	vouchersByID    = "voucher /*! FORCE INDEX (PRIMARY) */"
+	ordersByID      = "voucher_order /*! FORCE INDEX (PRIMARY) */"
+	campaignsByName = "seckill_campaign /*! FORCE INDEX (PRIMARY) */"
+	seatsByKey      = "seckill_seat /*! FORCE INDEX (PRIMARY) */"
+	outboxByID      = "seckill_outbox /*! FORCE INDEX (PRIMARY) */"
 	// A scan of uk_user_voucher, which holds both columns, would read every sale's orders.
 	ordersByVoucher = "voucher_order /*! FORCE INDEX (idx_voucher_status) */"
 	// With stale statistics, a check would read every order of its vouchers.

@@ -13,9 +13,8 @@ func findRefused(db *gorm.DB, payments []sale.Payment, ledger *sale.Ledger) erro
 	ledger.Refused = map[sale.Payment]sale.RefusedPayment{}
 	var orderIDs []string
 	for _, payment := range payments {
-		// An order that is still unpaid has refused none.
-		if order, locked := ledger.Orders[payment.OrderID]; locked && order.Status != sale.Unpaid {
-			orderIDs = append(orderIDs, order.ID)
+		if _, locked := ledger.Orders[payment.OrderID]; locked {
+			orderIDs = append(orderIDs, payment.OrderID)
 		}
 	}
 	if len(orderIDs) == 0 {

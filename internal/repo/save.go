@@ -2,6 +2,7 @@ package repo
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -12,10 +13,8 @@ import (
 // save writes all that a transaction changed, in a few statements however many
 // rows there are. Units come back before others are taken, as they may be the same.
 func (s *Store) save(tx *gorm.DB, changes sale.Changes, ifHeld IfHeld) error {
-	if changes.Created != nil || len(changes.Edited) > 0 {
-		if err := saveVouchers(tx, changes.Created, changes.Edited); err != nil {
-			return err
-		}
+	if err := saveVouchers(tx, changes); err != nil {
+		return err
 	}
 	if len(changes.Moved) > 0 {
 		if err := s.saveMoves(tx, changes.Moved, ifHeld); err != nil {
@@ -23,6 +22,9 @@ func (s *Store) save(tx *gorm.DB, changes sale.Changes, ifHeld IfHeld) error {
 		}
 	}
 	if err := saveRefused(tx, changes.Refused); err != nil {
+		return err
+	}
+	if err := saveSeats(tx, changes.Vacated, changes.Seated); err != nil {
 		return err
 	}
 	return saveNewOrders(tx, changes.Placed)
@@ -50,17 +52,28 @@ func saveNewOrders(tx *gorm.DB, orders []sale.Order) error {
 	}
 
 	// The index uk_user_voucher fails this if any of the users already has an order.
-	// The status and version are the columns' defaults.
-	args := make([]any, 0, 7*len(orders))
-	for _, o := range orders {
-		args = append(args, o.ID, o.UserID, o.VoucherID, o.PriceCents, o.ExpiresAt, o.CreatedAt, o.UpdatedAt)
-	}
-	if err := tx.Exec(`
-		INSERT INTO voucher_order (id, user_id, voucher_id, price_cents, expires_at, created_at, updated_at)
-		VALUES `+repeat("(?,?,?,?,?,?,?)", ",", len(orders)), args...).Error; err != nil {
+	columns, values, args := orderValues(orders)
+	if err := tx.Exec("INSERT INTO voucher_order ("+columns+") VALUES "+values, args...).Error; err != nil {
 		return fmt.Errorf("insert orders: %w", err)
 	}
 	return nil
+}
+
+// orderValues leaves to their defaults the columns that none of the orders uses.
+func orderValues(orders []sale.Order) (columns, values string, args []any) {
+	columns, row := "id, user_id, voucher_id, price_cents, expires_at, created_at, updated_at", "(?,?,?,?,?,?,?)"
+	needsMore := slices.ContainsFunc(orders, func(o sale.Order) bool { return o.Currency != "" || o.Person != "" || o.PaidAt != nil })
+	if needsMore {
+		columns, row = columns+", currency, person, status, paid_at", "(?,?,?,?,?,?,?,?,?,?,?)"
+	}
+	args = make([]any, 0, strings.Count(row, "?")*len(orders))
+	for _, o := range orders {
+		args = append(args, o.ID, o.UserID, o.VoucherID, o.PriceCents, o.ExpiresAt, o.CreatedAt, o.UpdatedAt)
+		if needsMore {
+			args = append(args, o.Currency, o.Person, string(o.Status), o.PaidAt)
+		}
+	}
+	return columns, repeat(row, ",", len(orders)), args
 }
 
 // matched checks that a conditional write found all of its rows.

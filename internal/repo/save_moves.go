@@ -14,16 +14,18 @@ import (
 
 // A transition is what the orders of one UPDATE have in common.
 type transition struct {
+	event    sale.EventType
 	from, to sale.Status
 	version  int64 // the one that was read
+	attempts int64
 }
 
-// saveMoves writes each order's next version, and puts back the units that they gave up.
+// saveMoves writes each order's next version, and moves the units that they gave up or took.
 func (s *Store) saveMoves(tx *gorm.DB, moves []sale.Move, ifHeld IfHeld) error {
 	if err := s.limitingGapWaits(tx, ifHeld, func() error { return updateOrders(tx, moves) }); err != nil {
 		return err
 	}
-	return returnUnits(tx, moves)
+	return moveUnits(tx, moves)
 }
 
 // limitingGapWaits fails update with [ErrHeld] after the shortest wait that MySQL
@@ -47,27 +49,40 @@ func (s *Store) limitingGapWaits(tx *gorm.DB, ifHeld IfHeld, update func() error
 func updateOrders(tx *gorm.DB, moves []sale.Move) error {
 	groups := map[transition][]sale.Order{}
 	for _, move := range moves {
-		t := transition{from: move.Before.Status, to: move.After.Status, version: move.Before.Version}
+		t := transition{
+			event: move.After.LastChange, from: move.Before.Status, to: move.After.Status,
+			version: move.Before.Version, attempts: move.After.Attempts,
+		}
 		groups[t] = append(groups[t], move.After)
 	}
 	// One order may have moved twice.
 	byVersion := func(a, b transition) int { return cmp.Compare(a.version, b.version) }
 	for _, t := range slices.SortedFunc(maps.Keys(groups), byVersion) {
 		if err := updateGroup(tx, t, groups[t]); err != nil {
-			return fmt.Errorf("mark orders %s: %w", t.to, err)
+			return fmt.Errorf("save %s: %w", t.event, err)
 		}
 	}
 	return nil
 }
 
 func updateGroup(tx *gorm.DB, t transition, orders []sale.Order) error {
-	set, args := "status = ?, version = version + 1, updated_at = ?", []any{t.to, orders[0].UpdatedAt}
-	if t.to == sale.Paid {
-		set += ", paid_at = ?, payment_ref = CASE id " + repeat("WHEN ? THEN ?", " ", len(orders)) + " END"
-		args = append(args, orders[0].PaidAt)
+	set := "status = ?, version = version + 1, last_change = ?, attempts = ?, updated_at = ?"
+	args := []any{t.to, t.event, t.attempts, orders[0].UpdatedAt}
+	setEach := func(column string, value func(sale.Order) any) {
+		set += ", " + column + " = CASE id " + repeat("WHEN ? THEN ?", " ", len(orders)) + " END"
 		for _, order := range orders {
-			args = append(args, order.ID, order.PaymentRef)
+			args = append(args, order.ID, value(order))
 		}
+	}
+	switch t.event {
+	case sale.OrderPaid:
+		set, args = set+", paid_at = ?", append(args, orders[0].PaidAt)
+		setEach("payment_ref", func(o sale.Order) any { return o.PaymentRef })
+	case sale.OrderRedeemed:
+		set, args = set+", redeemed_at = ?", append(args, orders[0].RedeemedAt)
+		setEach("redemption_ref", func(o sale.Order) any { return o.RedemptionRef })
+	case sale.OrderReinstated, sale.OrderExtended:
+		setEach("expires_at", func(o sale.Order) any { return o.ExpiresAt })
 	}
 	ids := make([]string, len(orders))
 	for i, order := range orders {
@@ -77,7 +92,7 @@ func updateGroup(tx *gorm.DB, t transition, orders []sale.Order) error {
 		"UPDATE "+ordersByID+" SET "+set+" WHERE id IN ? AND status = ? AND version = ?", append(args, ids, t.from, t.version)...))
 }
 
-func returnUnits(tx *gorm.DB, moves []sale.Move) error {
+func moveUnits(tx *gorm.DB, moves []sale.Move) error {
 	type units struct{ restocked, writtenOff int }
 	returned := map[int64]units{}
 	for _, move := range moves {
@@ -89,14 +104,16 @@ func returnUnits(tx *gorm.DB, moves []sale.Move) error {
 			sum.restocked++
 		case sale.WrittenOff:
 			sum.writtenOff++
+		case sale.Retaken:
+			sum.restocked--
 		}
 		returned[move.After.VoucherID] = sum
 	}
 	for sum, voucherIDs := range keysByValue(returned) {
-		update := tx.Exec("UPDATE "+vouchersByID+" SET stock = stock + ?, total = total - ? WHERE id IN ?",
-			sum.restocked, sum.writtenOff, voucherIDs)
+		update := tx.Exec("UPDATE "+vouchersByID+" SET stock = stock + ?, total = total - ? WHERE id IN ? AND stock >= ?",
+			sum.restocked, sum.writtenOff, voucherIDs, -sum.restocked)
 		if err := matched(len(voucherIDs), update); err != nil {
-			return fmt.Errorf("return stock: %w", err)
+			return fmt.Errorf("move stock: %w", err)
 		}
 	}
 	return nil

@@ -54,7 +54,7 @@ func TestTheIndexRefusesASecondOrderAndComparesBytes(t *testing.T) {
 			ledger, err := store.Read(t.Context(), buyersOf(id, user, "new"))
 			require.NoError(t, err)
 			assert.Len(t, ledger.Owned, 1)
-			assert.Contains(t, ledger.Owned, sale.Buyer{UserID: user, VoucherID: id})
+			assert.Contains(t, ledger.Owned, sale.Owner{UserID: user, VoucherID: id})
 			assert.EqualValues(t, 100-len(users), ledger.Vouchers[id].Stock, "the failed insert took no stock")
 		}
 	})

@@ -23,28 +23,56 @@ func (s *Store) vouchers(db *gorm.DB) *gorm.DB {
 	return db.Table("voucher").Select("*, " + s.clock + " AS clock")
 }
 
-func saveVouchers(tx *gorm.DB, created *sale.Voucher, edited []sale.Revision) error {
-	if created != nil {
-		if err := tx.Table("voucher").Omit("AsOf").Create(created).Error; err != nil {
+func saveVouchers(tx *gorm.DB, changes sale.Changes) error {
+	if changes.Founded != nil {
+		if err := insertCampaign(tx, changes.Founded); err != nil {
+			return err
+		}
+	}
+	if changes.Created != nil {
+		if err := insertVoucher(tx, changes.Created); err != nil {
 			return fmt.Errorf("insert voucher: %w", err)
 		}
 	}
-	for _, revision := range edited {
-		v, added := revision.After, revision.After.Total-revision.Before.Total
-		update := tx.Table("voucher").Where("id = ?", v.ID).Updates(map[string]any{
-			"title":              v.Title,
-			"stock":              gorm.Expr("stock + ?", added),
-			"total":              gorm.Expr("total + ?", added),
-			"price_cents":        v.PriceCents,
-			"paused":             v.Paused,
-			"begin_time":         v.BeginTime,
-			"end_time":           v.EndTime,
-			"pay_within_seconds": v.PayWithinSeconds,
-			"updated_at":         v.UpdatedAt,
-		})
-		if err := matched(1, update); err != nil {
+	for _, revision := range changes.Edited {
+		if err := updateVoucher(tx, revision); err != nil {
 			return fmt.Errorf("update voucher: %w", err)
 		}
 	}
+	if changes.Deleted != nil {
+		return deleteVoucher(tx, *changes.Deleted)
+	}
 	return nil
+}
+
+// insertVoucher gives a campaign's voucher the next ID in the campaign's slot. It
+// first lets the database choose one, since only that knows which were ever used.
+func insertVoucher(tx *gorm.DB, v *sale.Voucher) error {
+	insert := func() error { return tx.Table("voucher").Omit("AsOf").Create(v).Error }
+	if err := insert(); err != nil || v.Campaign == "" {
+		return err
+	}
+	if err := tx.Exec("DELETE FROM voucher WHERE id = ?", v.ID).Error; err != nil {
+		return err
+	}
+	v.ID += sale.SlotOf(sale.CampaignSlot(v.Campaign) - v.ID)
+	return insert()
+}
+
+func updateVoucher(tx *gorm.DB, revision sale.Revision) error {
+	return matched(1, tx.Table("voucher").
+		Where("id = ? AND stock = ? AND total = ?", revision.Before.ID, revision.Before.Stock, revision.Before.Total).
+		Select("title", "stock", "total", "price_cents", "paused", "begin_time", "end_time", "pay_within_seconds",
+			"metadata", "max_attempts", "redeem_until", "hidden", "publish_at", "requires", "updated_at").
+		UpdateColumns(&revision.After))
+}
+
+func deleteVoucher(tx *gorm.DB, v sale.Voucher) error {
+	if err := matched(1, tx.Exec("DELETE FROM voucher WHERE id = ? AND last_order_at IS NULL", v.ID)); err != nil {
+		return fmt.Errorf("delete voucher: %w", err)
+	}
+	if v.Campaign == "" {
+		return nil
+	}
+	return deleteCampaignIfEmpty(tx, v.Campaign)
 }

@@ -20,6 +20,7 @@ import (
 func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) error {
 	ctx, cancel := context.WithTimeout(ctx, s.salePool.timeout)
 	defer cancel()
+	rows.toWrite = true
 
 	// The first attempt learns from lock whether its server is still the primary.
 	// A later one lets the pool ask, and leave a server that is not.

@@ -46,14 +46,14 @@ func TestWhatALedgerShowsIsWhatIsStored(t *testing.T) {
 		var written *sale.Ledger
 		require.NoError(t, store.Write(t.Context(), rows, func(ledger *sale.Ledger) {
 			ok := succeeds(t)
-			ok(ledger.Pay("a", "for a"))
-			ok(ledger.Refund("a", false))
-			ok(ledger.Pay("b", "WHEN ? '张"))
-			ok(ledger.Pay("c", "for c"))
-			ok(ledger.Refund("c", true))
-			ok(ledger.Cancel("e"))
+			ok(ledger.Pay(charge("a", "for a")))
+			ok(ledger.Refund("a", sale.RefundTerms{Restock: false}))
+			ok(ledger.Pay(charge("b", "WHEN ? '张")))
+			ok(ledger.Pay(charge("c", "for c")))
+			ok(ledger.Refund("c", sale.RefundTerms{Restock: true}))
+			ok(ledger.Cancel("e", sale.AnyVersion))
 			ok(ledger.Place(sale.Buyer{UserID: "g", VoucherID: two}, "g")) // e's unit
-			_, err := ledger.Cancel("b")
+			_, err := ledger.Cancel("b", sale.AnyVersion)
 			require.ErrorIs(t, err, sale.ErrOrderClosed, "a refusal undoes nothing")
 			written = ledger
 		}))
@@ -88,9 +88,9 @@ func TestARepeatedRequestRecordsNoChange(t *testing.T) {
 		}{
 			{"create", func(l *sale.Ledger) (any, error) { return l.Create(draft) }},
 			{"edit", func(l *sale.Ledger) (any, error) { return l.Edit(1, edit) }},
-			{"pay", func(l *sale.Ledger) (any, error) { return l.Pay("paid", "ref") }},
-			{"refund", func(l *sale.Ledger) (any, error) { return l.Refund("paid", true) }},
-			{"cancel", func(l *sale.Ledger) (any, error) { return l.Cancel("cancelled") }},
+			{"pay", func(l *sale.Ledger) (any, error) { return l.Pay(charge("paid", "ref")) }},
+			{"refund", func(l *sale.Ledger) (any, error) { return l.Refund("paid", sale.RefundTerms{Restock: true}) }},
+			{"cancel", func(l *sale.Ledger) (any, error) { return l.Cancel("cancelled", sale.AnyVersion) }},
 		} {
 			for _, isRepeat := range []bool{false, true} {
 				rows := repo.Rows{Vouchers: []int64{1, 2}, Orders: keys("paid", "cancelled")}
@@ -159,7 +159,7 @@ func TestAFailedCommitIsJudgedByItsEventsAndNeverAppliedTwice(t *testing.T) {
 			placeOrders(t, s.store, id, "a")
 
 			rows := repo.Rows{Vouchers: []int64{id}, Orders: keys("a")}
-			calls, err := s.write(t, rows, c.fate, c.meanwhile, func(ledger *sale.Ledger) { succeeds(t)(ledger.Cancel("a")) })
+			calls, err := s.write(t, rows, c.fate, c.meanwhile, func(ledger *sale.Ledger) { succeeds(t)(ledger.Cancel("a", sale.AnyVersion)) })
 
 			require.NoError(t, err)
 			assert.Equal(t, c.calls, calls)
@@ -194,8 +194,8 @@ func TestAFailedCommitOfPaymentsIsJudgedRightBesideTheFirstRelease(t *testing.T)
 
 	const refundsWithNoVersion = "UPDATE voucher_order SET status = 'refunded' WHERE id = 'a'"
 	calls, err := s.write(t, repo.Rows{Orders: keys("a", "b")}, faultnet.CutReply, refundsWithNoVersion, func(ledger *sale.Ledger) {
-		succeeds(t)(ledger.Pay("a", "ref"))
-		succeeds(t)(ledger.Pay("b", "ref"))
+		succeeds(t)(ledger.Pay(charge("a", "ref")))
+		succeeds(t)(ledger.Pay(charge("b", "ref")))
 	})
 
 	require.NoError(t, err)
@@ -226,7 +226,7 @@ func TestAShortenedLockWaitEndsWithItsTransaction(t *testing.T) {
 	pool.SetMaxOpenConns(1)
 
 	require.NoError(t, store.Write(t.Context(), repo.Rows{Orders: keys("a"), IfHeld: repo.Skip}, func(ledger *sale.Ledger) {
-		succeeds(t)(ledger.Pay("a", "ref"))
+		succeeds(t)(ledger.Pay(charge("a", "ref")))
 	}))
 
 	var seconds float64
@@ -262,4 +262,8 @@ func TestNoWriteIsAppliedOnADemotedServer(t *testing.T) {
 		err := store.Write(t.Context(), rows, func(*sale.Ledger) { assert.Fail(t, "it was applied", name) })
 		require.ErrorIs(t, err, sale.ErrUnavailable, name)
 	}
+}
+
+func charge(orderID, ref string) sale.Charge {
+	return sale.Charge{Payment: sale.Payment{OrderID: orderID, PaymentRef: ref}}
 }

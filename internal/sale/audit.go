@@ -8,6 +8,9 @@ type Audit struct {
 	OrdersByStatus map[Status]int64
 	PaidCents      int64 // the price of all orders that are paid now
 	DuplicateUsers int64 // users with more than one order
+
+	// SharedPaymentRefs counts its orders' payments that also paid another order, of any voucher.
+	SharedPaymentRefs int64
 }
 
 // Orders counts the orders in every status.

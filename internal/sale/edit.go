@@ -1,6 +1,7 @@
 package sale
 
 import (
+	"cmp"
 	"reflect"
 	"time"
 )
@@ -29,6 +30,18 @@ type Edit struct {
 	PayWithinSeconds Change[*int64]
 	Paused           Change[bool]
 	Total            Change[int64] // absolute, so repeating the edit is harmless
+	Metadata         Change[map[string]string]
+	MaxAttempts      Change[int64]
+	RedeemUntil      Change[*time.Time]
+	Hidden           Change[bool]
+	PublishAt        Change[*time.Time]
+	Requires         Change[map[string][]string]
+
+	// These are fixed once the voucher is made.
+	Currency    Change[string]
+	AutoConfirm Change[bool]
+	LimitBy     Change[string]
+	Campaign    Change[string]
 }
 
 // Edit changes a voucher's terms, unless they are already those.
@@ -38,7 +51,7 @@ func (l *Ledger) Edit(voucherID int64, edit Edit) (Voucher, error) {
 		return Voucher{}, ErrVoucherNotFound
 	}
 	edited, err := edit.applyTo(*voucher)
-	if err != nil || reflect.DeepEqual(edited, *voucher) {
+	if err = cmp.Or(edit.checkFixed(*voucher), err); err != nil || reflect.DeepEqual(edited, *voucher) {
 		return edited, err
 	}
 	edited.UpdatedAt = l.Now
@@ -46,6 +59,23 @@ func (l *Ledger) Edit(voucherID int64, edit Edit) (Voucher, error) {
 	l.tell(Event{Type: VoucherEdited, Voucher: &edited, VoucherBefore: new(*voucher)})
 	*voucher = edited
 	return edited, nil
+}
+
+// checkFixed refuses to change what existing orders rely on.
+func (e Edit) checkFixed(v Voucher) error {
+	return cmp.Or(
+		fixed("currency", e.Currency, v.Currency),
+		fixed("auto_confirm", e.AutoConfirm, v.AutoConfirm),
+		fixed("limit_by", e.LimitBy, v.LimitBy),
+		fixed("campaign", e.Campaign, v.Campaign),
+	)
+}
+
+func fixed[T comparable](field string, change Change[T], current T) error {
+	if change.Set && change.Value != current {
+		return Invalid(field, "is fixed when the voucher is made; delete it and make another")
+	}
+	return nil
 }
 
 // applyTo returns v with the edit made.
@@ -56,6 +86,16 @@ func (e Edit) applyTo(v Voucher) (Voucher, error) {
 	e.EndTime.applyTo(&v.EndTime)
 	e.PayWithinSeconds.applyTo(&v.PayWithinSeconds)
 	e.Paused.applyTo(&v.Paused)
+	e.Metadata.applyTo(&v.Metadata)
+	e.MaxAttempts.applyTo(&v.MaxAttempts)
+	e.RedeemUntil.applyTo(&v.RedeemUntil)
+	e.Hidden.applyTo(&v.Hidden)
+	e.PublishAt.applyTo(&v.PublishAt)
+	e.Requires.applyTo(&v.Requires)
+	e.Currency.applyTo(&v.Currency)
+	e.AutoConfirm.applyTo(&v.AutoConfirm)
+	e.LimitBy.applyTo(&v.LimitBy)
+	e.Campaign.applyTo(&v.Campaign)
 	if e.Total.Set {
 		if err := checkRange("total", e.Total.Value, 0, MaxStock); err != nil {
 			return Voucher{}, err
@@ -66,40 +106,23 @@ func (e Edit) applyTo(v Voucher) (Voucher, error) {
 		}
 		v.Total, v.Stock = e.Total.Value, e.Total.Value-live
 	}
-	// The same instant must compare as the same, whatever zone it was given in.
-	v.BeginTime = v.BeginTime.UTC()
-	if v.EndTime != nil {
-		v.EndTime = new(v.EndTime.UTC())
-	}
+	// What means the same must compare as the same.
+	v.BeginTime, v.EndTime = v.BeginTime.UTC(), inUTC(v.EndTime)
+	v.PublishAt, v.RedeemUntil = inUTC(v.PublishAt), inUTC(v.RedeemUntil)
+	v.Metadata, v.Requires = nilIfEmpty(v.Metadata), nilIfEmpty(v.Requires)
 	return v, v.Check()
 }
 
-// A Draft is a voucher that has yet to be created.
-type Draft struct {
-	ID          int64 // zero leaves the choice to the database
-	Stock       int64
-	ExternalRef *string
-	Terms       Edit // made to a free sale that opens at once and never ends
+func inUTC(t *time.Time) *time.Time {
+	if t == nil {
+		return nil
+	}
+	return new(t.UTC())
 }
 
-// Create opens the draft's sale, unless the ledger holds a voucher with its ID or
-// external reference. That one is returned even if the draft's end has passed
-// since it was made, so a late retry still finds it.
-func (l *Ledger) Create(draft Draft) (*Voucher, error) {
-	for _, voucher := range l.Vouchers {
-		sameRef := draft.ExternalRef != nil && voucher.ExternalRef != nil && *draft.ExternalRef == *voucher.ExternalRef
-		if sameRef || voucher.ID == draft.ID {
-			return voucher, nil
-		}
+func nilIfEmpty[V any](byName map[string]V) map[string]V {
+	if len(byName) == 0 {
+		return nil
 	}
-	voucher, err := draft.Terms.applyTo(Voucher{
-		ID: draft.ID, Stock: draft.Stock, Total: draft.Stock, ExternalRef: draft.ExternalRef,
-		BeginTime: l.Now, CreatedAt: l.Now, UpdatedAt: l.Now, AsOf: l.Now,
-	})
-	if err != nil {
-		return nil, err
-	}
-	l.Changes.Created = &voucher
-	l.tell(Event{Type: VoucherCreated, Voucher: &voucher})
-	return &voucher, nil
+	return byName
 }

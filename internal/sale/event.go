@@ -5,20 +5,25 @@ type EventType string
 
 // The types of event.
 const (
-	OrderPlaced    EventType = "order.placed"
-	OrderPaid      EventType = "order.paid"
-	OrderCancelled EventType = "order.cancelled"
-	OrderExpired   EventType = "order.expired"
-	OrderRefunded  EventType = "order.refunded"
-	PaymentRefused EventType = "payment.refused"
-	VoucherCreated EventType = "voucher.created"
-	VoucherEdited  EventType = "voucher.edited"
+	OrderPlaced     EventType = "order.placed"
+	OrderPaid       EventType = "order.paid"
+	OrderCancelled  EventType = "order.cancelled"
+	OrderExpired    EventType = "order.expired"
+	OrderRefunded   EventType = "order.refunded"
+	OrderReinstated EventType = "order.reinstated"
+	OrderExtended   EventType = "order.extended"
+	OrderRedeemed   EventType = "order.redeemed"
+	PaymentRefused  EventType = "payment.refused"
+	VoucherCreated  EventType = "voucher.created"
+	VoucherEdited   EventType = "voucher.edited"
+	VoucherDeleted  EventType = "voucher.deleted"
 )
 
-// An Actor is who made a change.
+// An Actor is who made a change, and why.
 type Actor struct {
-	Role string // "buyer", "system", or one of the shop's roles
-	ID   string // empty if only the role is known
+	Role   string // "buyer", "system", or one of the shop's roles
+	ID     string // empty if only the role is known
+	Reason string // in the words of someone with a role; usually empty
 }
 
 // System is the actor of what the service does by itself.

@@ -18,13 +18,16 @@ var (
 	orderIDForm = regexp.MustCompile("^[" + idAlphabet + strings.ToUpper(idAlphabet) + "]{20}$")
 )
 
-// NewOrderID returns the time in microseconds, the low byte of the voucher's ID, and
+// SlotOf returns the low byte of a voucher's ID, by which the tables would be split.
+func SlotOf(voucherID int64) int64 { return voucherID & 0xff }
+
+// NewOrderID returns the time in microseconds, the voucher's slot, and
 // 35 random bits. So later orders sort last, an ID can lead to its shard, and
 // instances need no coordination. It is shorter than a UUID because every index
 // of the orders table carries a copy.
 func NewOrderID(now time.Time, voucherID int64) string {
 	var id [13]byte // of which 20 characters keep 100 bits
-	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMicro())<<8|uint64(voucherID&0xff))
+	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMicro())<<8|uint64(SlotOf(voucherID)))
 	rand.Read(id[8:]) // it never fails
 	id[12] |= 0x10    // the last bit tells it from the first release's IDs, which name no voucher
 	return idEncoding.EncodeToString(id[:])[:20]

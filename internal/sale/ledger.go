@@ -1,6 +1,9 @@
 package sale
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // A Ledger holds the rows that one transaction has locked. Its methods apply the
 // rules of a sale to them in memory, and record in Changes what is to be saved.
@@ -8,11 +11,13 @@ import "time"
 // A method that refuses changes no order and no voucher. One that finds its work
 // already done records nothing, which makes every request safe to repeat.
 type Ledger struct {
-	Now      time.Time // the database's clock, after the last wait for a row
-	Vouchers map[int64]*Voucher
-	Orders   map[string]Order
-	Owned    map[Buyer]Order            // what the transaction's buyers already have; not locked
-	Refused  map[Payment]RefusedPayment // those of the locked orders that were asked about
+	Now       time.Time // the database's clock, after the last wait for a row
+	Vouchers  map[int64]*Voucher
+	Orders    map[string]Order
+	Owned     map[Owner]Order            // what the transaction's buyers already have; not locked
+	Refused   map[Payment]RefusedPayment // those of the locked orders that were asked about
+	Campaigns map[string]Campaign        // of the vouchers
+	Seats     map[Seat]string            // those at stake that are taken, each with its order's ID
 
 	Actor   Actor // of the next change
 	Changes Changes
@@ -24,8 +29,14 @@ type Changes struct {
 	Moved   []Move
 	Created *Voucher // saving it fills in its ID
 	Edited  []Revision
+	Deleted *Voucher
 	Refused []RefusedPayment
 	Events  []Event // one for each of the above, in the order in which they were made
+
+	// These follow from the others.
+	Founded *Campaign
+	Seated  map[Seat]string
+	Vacated []Seat
 }
 
 // A Move is one step in an order's life.
@@ -42,6 +53,7 @@ const (
 	Kept       UnitFate = iota // it stays with the order
 	Restocked                  // it goes back on sale
 	WrittenOff                 // it leaves the total
+	Retaken                    // the order had none, and takes one that was on sale
 )
 
 // A Revision is an edit that made a difference to a voucher.
@@ -54,10 +66,10 @@ func (l *Ledger) Refusal(buyer Buyer) error {
 	if !found {
 		return ErrVoucherNotFound
 	}
-	if order, found := l.Owned[buyer]; found {
+	if order, found := l.Owned[buyer.Owner()]; found {
 		return order.Refuse(ErrAlreadyOrdered)
 	}
-	return voucher.State().Refusal()
+	return cmp.Or(voucher.Admit(buyer), voucher.State().Refusal())
 }
 
 // Place takes one unit for a new order, on the voucher's present terms.
@@ -66,18 +78,27 @@ func (l *Ledger) Place(buyer Buyer, orderID string) (Order, error) {
 		return Order{}, err
 	}
 	voucher := l.Vouchers[buyer.VoucherID]
+	order := voucher.newOrder(buyer, orderID)
+	if err := l.takeSeats(voucher, order); err != nil {
+		return Order{}, err
+	}
 	voucher.Stock-- // for the next buyer; what is saved is the list of new orders
 	voucher.LastOrderAt = new(l.Now)
-
-	order := Order{
-		ID: orderID, UserID: buyer.UserID, VoucherID: voucher.ID, Status: Unpaid, Version: 1,
-		PriceCents: voucher.PriceCents, CreatedAt: l.Now, UpdatedAt: l.Now,
-	}
-	if voucher.PayWithinSeconds != nil {
-		order.ExpiresAt = new(l.Now.Add(time.Duration(*voucher.PayWithinSeconds) * time.Second))
-	}
-	l.Owned[buyer] = order
+	l.Owned[buyer.Owner()] = order
 	l.Changes.Placed = append(l.Changes.Placed, order)
 	l.tell(Event{Type: OrderPlaced, Order: &order})
 	return order, nil
+}
+
+// newOrder is for a buyer whom the voucher has admitted.
+func (v *Voucher) newOrder(buyer Buyer, id string) Order {
+	person, _ := v.personOf(buyer) // admitting them has checked it
+	order := Order{
+		ID: id, UserID: buyer.UserID, Person: person, VoucherID: v.ID, Status: Unpaid, Version: 1, Attempts: 1,
+		PriceCents: v.PriceCents, Currency: v.Currency, ExpiresAt: v.deadline(), CreatedAt: v.AsOf, UpdatedAt: v.AsOf,
+	}
+	if v.AutoConfirm {
+		order.Status, order.PaidAt, order.ExpiresAt = Paid, new(v.AsOf), nil
+	}
+	return order
 }

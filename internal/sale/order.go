@@ -4,9 +4,9 @@ import "time"
 
 // A Status is a stage in an order's life:
 //
-//	unpaid ─┬─► paid ──► refunded
-//	        ├─► cancelled
-//	        └─► expired
+//	unpaid ─┬──► paid ──► refunded
+//	        ├◄─► cancelled
+//	        └◄─► expired ──► paid
 type Status string
 
 // The statuses of an order.
@@ -26,27 +26,33 @@ func (s Status) Live() bool { return s == Unpaid || s == Paid }
 
 // An Order is one user's claim on one unit of a voucher.
 type Order struct {
-	ID         string
-	UserID     string
-	VoucherID  int64
-	Status     Status
-	Version    int64 // 1 when placed, and one more with each change
-	PriceCents int64
-	PaymentRef *string
-	ExpiresAt  *time.Time
-	PaidAt     *time.Time
-	CreatedAt  time.Time
-	UpdatedAt  time.Time
+	ID            string
+	UserID        string
+	Person        string // who is behind the user, if the voucher has a LimitBy
+	VoucherID     int64
+	Status        Status
+	Version       int64     // 1 when placed, and one more with each change
+	LastChange    EventType // what made this version; empty for the first
+	Attempts      int64     // how many times it has held a unit
+	PriceCents    int64
+	Currency      string
+	PaymentRef    *string
+	RedemptionRef *string
+	ExpiresAt     *time.Time
+	PaidAt        *time.Time
+	RedeemedAt    *time.Time
+	CreatedAt     time.Time
+	UpdatedAt     time.Time
 }
 
-// A Buyer is one user of one voucher. Each can have one order.
-type Buyer struct {
+// An Owner is one user of one voucher. Each can have one order.
+type Owner struct {
 	UserID    string
 	VoucherID int64
 }
 
-// Buyer returns whose order it is.
-func (o Order) Buyer() Buyer { return Buyer{UserID: o.UserID, VoucherID: o.VoucherID} }
+// Owner returns whose order it is.
+func (o Order) Owner() Owner { return Owner{UserID: o.UserID, VoucherID: o.VoucherID} }
 
 // Refuse returns reason as a refusal that points to this order.
 func (o Order) Refuse(reason error) error {

@@ -1,11 +1,25 @@
 package sale
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
-// A Payment is money that the payment system has taken for an order.
+// ErrNeedsVoucher means that a payment would revive its order, and must be made
+// again with the voucher's row. It comes with the order.
+var ErrNeedsVoucher = errors.New("a revival needs the voucher")
+
+// A Payment names money that the payment system has taken for an order.
 type Payment struct {
 	OrderID    string
 	PaymentRef string
+}
+
+// A Charge is a payment as the payment system reports it.
+type Charge struct {
+	Payment
+	AmountCents *int64 // nil: not to be checked
+	Revive      bool   // an expired order may take a unit again
 }
 
 // A RefusedPayment is one whose money is to be returned.
@@ -16,31 +30,59 @@ type RefusedPayment struct {
 	RefusedAt time.Time
 }
 
-// Pay marks an unpaid order as paid. A payment is accepted until the order's
-// expiry has committed, so the deadline is not looked at.
-func (l *Ledger) Pay(orderID, paymentRef string) (Order, error) {
-	order, found := l.Orders[orderID]
+// The codes of a refused payment, as they are stored.
+const (
+	codeOrderClosed    = "order_closed"
+	codeAmountMismatch = "amount_mismatch"
+)
+
+// Pay marks an order as paid. A payment is accepted until the order's expiry has
+// committed, so the deadline is not looked at.
+//
+// Each payment's first answer stands for good. The shop has served the buyer or
+// returned the money by it, and another answer would have it do both.
+func (l *Ledger) Pay(charge Charge) (Order, error) {
+	order, found := l.Orders[charge.OrderID]
+	refused, wasRefused := l.Refused[charge.Payment]
+	revives := charge.Revive && order.Status == Expired && order.canReopen()
 	switch {
 	case !found:
 		return Order{}, ErrOrderNotFound
-	case order.PaymentRef != nil && *order.PaymentRef == paymentRef:
-		// Even after a refund: a refusal would have the money returned twice.
+	case order.PaymentRef != nil && *order.PaymentRef == charge.PaymentRef:
 		return order, nil
-	case order.Status != Unpaid:
-		return Order{}, l.refusePayment(order, paymentRef)
+	case wasRefused:
+		return Order{}, refused.refusal(order)
+	case order.Status != Unpaid && !revives:
+		return Order{}, l.refusePayment(order, charge.Payment, codeOrderClosed)
+	case charge.AmountCents != nil && *charge.AmountCents != order.PriceCents:
+		return Order{}, l.refusePayment(order, charge.Payment, codeAmountMismatch)
 	}
-	order.Status, order.PaymentRef, order.PaidAt = Paid, &paymentRef, new(l.Now)
-	return l.record(OrderPaid, order, Kept), nil
+	unit := Kept
+	if revives {
+		if l.Vouchers[order.VoucherID] == nil {
+			return order, ErrNeedsVoucher
+		}
+		if l.retakeUnit(&order) != nil { // whatever the cause, the money must go back
+			return Order{}, l.refusePayment(order, charge.Payment, codeOrderClosed)
+		}
+		unit = Retaken
+	}
+	order.Status, order.PaymentRef, order.PaidAt = Paid, &charge.PaymentRef, new(l.Now)
+	return l.record(OrderPaid, order, unit), nil
 }
 
-// refusePayment tells the shop to return the money, and does so only once.
-func (l *Ledger) refusePayment(order Order, paymentRef string) error {
-	payment := Payment{OrderID: order.ID, PaymentRef: paymentRef}
-	if _, told := l.Refused[payment]; !told {
-		refused := RefusedPayment{Payment: payment, VoucherID: order.VoucherID, Code: "order_closed", RefusedAt: l.Now}
-		l.Refused[payment] = refused
-		l.Changes.Refused = append(l.Changes.Refused, refused)
-		l.tell(Event{Type: PaymentRefused, Order: &order, Refused: &refused})
+// refusePayment tells the shop to return the money.
+func (l *Ledger) refusePayment(order Order, payment Payment, code string) error {
+	refused := RefusedPayment{Payment: payment, VoucherID: order.VoucherID, Code: code, RefusedAt: l.Now}
+	l.Refused[payment] = refused
+	l.Changes.Refused = append(l.Changes.Refused, refused)
+	l.tell(Event{Type: PaymentRefused, Order: &order, Refused: &refused})
+	return refused.refusal(order)
+}
+
+func (r RefusedPayment) refusal(order Order) error {
+	if r.Code == codeAmountMismatch {
+		return order.Refuse(ErrAmountMismatch)
 	}
 	return order.Refuse(ErrOrderClosed)
 }

@@ -15,10 +15,14 @@ type OrderQuery struct {
 	Limit       int
 }
 
-// A VoucherQuery asks for one page of vouchers, newest first.
+// A VoucherQuery asks for one page of vouchers, newest first. A zero field does not filter.
 type VoucherQuery struct {
-	BeforeID int64 // the last voucher of the previous page, or zero
-	Limit    int
+	ForStaff    bool // with those that are not public
+	State       State
+	Campaign    string
+	ExternalRef string
+	BeforeID    int64 // the last voucher of the previous page
+	Limit       int
 }
 
 // A Page is part of a list.

@@ -1,9 +1,6 @@
 package sale
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
 // A State says whether a voucher can be bought, and if not, why.
 type State string
@@ -16,6 +13,9 @@ const (
 	SoldOut    State = "sold_out"
 	Ended      State = "ended"
 )
+
+// States lists every state.
+func States() []State { return []State{Ended, Paused, NotStarted, SoldOut, Open} }
 
 // Refusal is the error that a new buyer gets in this state, or nil if it is open.
 func (s State) Refusal() error {
@@ -45,9 +45,22 @@ type Voucher struct {
 	BeginTime        time.Time
 	EndTime          *time.Time // nil: the sale never ends
 	PayWithinSeconds *int64     // nil: orders never expire
-	LastOrderAt      *time.Time // nil: it has had no order
-	CreatedAt        time.Time
-	UpdatedAt        time.Time
+	Currency         string
+	Metadata         map[string]string `gorm:"serializer:json"`
+	AutoConfirm      bool
+	MaxAttempts      int64
+	RedeemUntil      *time.Time
+
+	// Who may buy it. The zero values let anyone.
+	Hidden    bool
+	PublishAt *time.Time
+	Requires  map[string][]string `gorm:"serializer:json"` // the accepted values of each claim
+	LimitBy   string              // the claim that names the person behind a user
+	Campaign  string
+
+	LastOrderAt *time.Time // nil: it has had no order
+	CreatedAt   time.Time
+	UpdatedAt   time.Time
 
 	// AsOf is on the database's clock, which alone opens and closes sales.
 	AsOf time.Time
@@ -78,21 +91,15 @@ func (v Voucher) LastOrderTime() time.Time {
 	return *v.LastOrderAt
 }
 
-// Check reports the first of the voucher's terms that is out of bounds.
-func (v Voucher) Check() error {
-	err := cmp.Or(
-		checkTitle(v.Title),
-		checkRange("stock", v.Stock, 0, MaxStock),
-		checkRange("price_cents", v.PriceCents, 0, MaxPriceCents),
-	)
-	if v.ExternalRef != nil {
-		err = cmp.Or(err, CheckReference("external_ref", *v.ExternalRef))
+// IsPublic reports whether others than staff may know of the voucher at AsOf.
+func (v *Voucher) IsPublic() bool {
+	return !v.Hidden && (v.PublishAt == nil || !v.AsOf.Before(*v.PublishAt))
+}
+
+// deadline is when an order that takes a unit at AsOf must be paid by, or nil.
+func (v *Voucher) deadline() *time.Time {
+	if v.PayWithinSeconds == nil {
+		return nil
 	}
-	if v.PayWithinSeconds != nil {
-		err = cmp.Or(err, checkRange("pay_within_seconds", *v.PayWithinSeconds, 1, MaxPayWithinSeconds))
-	}
-	if v.EndTime != nil && !v.EndTime.After(v.BeginTime) {
-		err = cmp.Or(err, Invalid("end_time", "must be after begin_time, which is "+v.BeginTime.Format(time.RFC3339Nano)))
-	}
-	return err
+	return new(v.AsOf.Add(time.Duration(*v.PayWithinSeconds) * time.Second))
 }

@@ -52,9 +52,9 @@ type tracedOrders struct {
 	tracer trace.Tracer
 }
 
-func (t tracedOrders) Place(ctx context.Context, userID string, voucherID int64) (sale.Order, error) {
-	ctx, span := t.tracer.Start(ctx, "commit", forVoucher(voucherID))
-	order, err := t.orders.Place(ctx, userID, voucherID)
+func (t tracedOrders) Place(ctx context.Context, buyer sale.Buyer) (sale.Order, error) {
+	ctx, span := t.tracer.Start(ctx, "commit", forVoucher(buyer.VoucherID))
+	order, err := t.orders.Place(ctx, buyer)
 	if err == nil {
 		span.SetAttributes(attribute.String("order.id", order.ID))
 	}
@@ -62,9 +62,9 @@ func (t tracedOrders) Place(ctx context.Context, userID string, voucherID int64)
 	return order, err
 }
 
-func (t tracedOrders) Refusal(ctx context.Context, userID string, voucherID int64) error {
-	ctx, span := t.tracer.Start(ctx, "screen", forVoucher(voucherID))
-	err := t.orders.Refusal(ctx, userID, voucherID)
+func (t tracedOrders) Refusal(ctx context.Context, buyer sale.Buyer) error {
+	ctx, span := t.tracer.Start(ctx, "screen", forVoucher(buyer.VoucherID))
+	err := t.orders.Refusal(ctx, buyer)
 	end(span, err)
 	return err
 }

@@ -23,10 +23,13 @@ func (v voucher) path() string { return fmt.Sprint("/voucher/", v.ID) }
 type order struct {
 	ID, Status string
 	Version    int
-	UserID     string     `json:"user_id"`
-	VoucherID  int64      `json:"voucher_id"`
-	PriceCents int        `json:"price_cents"`
-	PaymentRef string     `json:"payment_ref"`
+	UserID     string `json:"user_id"`
+	VoucherID  int64  `json:"voucher_id"`
+	PriceCents int    `json:"price_cents"`
+	PaymentRef string `json:"payment_ref"`
+	Currency   string
+	RedeemCode string     `json:"redeem_code"`
+	RedeemedAt *time.Time `json:"redeemed_at"`
 	ExpiresAt  *time.Time `json:"expires_at"`
 	PaidAt     *time.Time `json:"paid_at"`
 	CreatedAt  time.Time  `json:"created_at"`
@@ -42,6 +45,7 @@ type audit struct {
 	LiveOrders           int            `json:"live_orders"`
 	DuplicateUsers       int            `json:"duplicate_users"`
 	OrdersByStatus       map[string]int `json:"orders_by_status"`
+	SharedPaymentRefs    int            `json:"shared_payment_refs"`
 	PaidCents            int            `json:"paid_cents"`
 }
 
@@ -55,6 +59,27 @@ type page[T any] struct {
 func (c client) buy(userID string, v voucher) reply {
 	c.t.Helper()
 	return c.post(user(userID), "/voucher-order", fields{"voucher_id": v.ID})
+}
+
+// buyWith sends claims, which are the inside of a JSON object.
+func (c client) buyWith(userID, claims string, v voucher) reply {
+	c.t.Helper()
+	return c.post(merged(user(userID), headers{"X-User-Claims": "{" + claims + "}"}), "/voucher-order", fields{"voucher_id": v.ID})
+}
+
+func (c client) reinstate(who headers, o order) reply {
+	c.t.Helper()
+	return c.post(who, o.path()+"/reinstate", fields{"version": o.Version})
+}
+
+func (c client) revive(o order, ref string) reply {
+	c.t.Helper()
+	return c.post(cashier, o.path()+"/pay", fields{"payment_ref": ref, "revive": true})
+}
+
+func (c client) redeem(code, ref string) reply {
+	c.t.Helper()
+	return c.post(merchant, "/redemptions", fields{"code": code, "redemption_ref": ref})
 }
 
 func (c client) startBuying(userID string, v voucher) func() reply {
@@ -107,6 +132,11 @@ func (c client) newOrder(userID string, v voucher) order {
 func (c client) order(o order) order {
 	c.t.Helper()
 	return decode[order](c.t, ok, c.get(admin, o.path()))
+}
+
+func (c client) codeOf(o order) string {
+	c.t.Helper()
+	return decode[order](c.t, ok, c.get(user(o.UserID), o.path())).RedeemCode
 }
 
 func (c client) audit(v voucher) audit {

@@ -63,8 +63,11 @@ func TestListsPageAndFilter(t *testing.T) {
 	}
 
 	own := []order{elsewhere, orders[10]}
-	assert.Equal(t, own, allPages[order](c, user(buyer(1)), "/voucher-order", ""))
 	assert.Equal(t, own, allPages[order](c, admin, "/voucher-order", "user_id=buyer-1"))
+	for i := range own {
+		own[i].RedeemCode = c.codeOf(own[i])
+	}
+	assert.Equal(t, own, allPages[order](c, user(buyer(1)), "/voucher-order", ""))
 	assert.Equal(t, append([]order{elsewhere}, orders...), allPages[order](c, admin, "/voucher-order", ""))
 	assert.JSONEq(t, `{"items": [], "next_cursor": ""}`, string(c.get(user("stranger"), "/voucher-order").Body))
 	expect(t, "invalid_request", c.get(user("stranger"), "/voucher-order?user_id=buyer-1"))

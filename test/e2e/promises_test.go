@@ -83,7 +83,7 @@ func TestRaceReturnedUnitIsOnSaleAtEveryInstance(t *testing.T) {
 	time.Sleep(staleLimit)
 	for status, v := range vouchers {
 		assert.Equal(t, 1, s.b.voucher(v).Stock, status)
-		assert.Equal(t, status, expect(t, "already_ordered", s.b.buy("ann", v)).Problem.OrderStatus, "no second try")
+		assert.Equal(t, status, expect(t, "already_ordered", s.b.buy("ann", v)).Problem.OrderStatus, "no second order")
 		expect(t, created, s.b.buy("bob", v))
 		assert.Zero(t, s.books(v).stock)
 	}

@@ -43,3 +43,28 @@ func TestStaffWithAJWTAreNamedAndAreOnlyBuyersOfTheirOwnOrders(t *testing.T) {
 		"order.cancelled ann/2 by support helper", "order.cancelled boss/2 by buyer boss",
 	}, told(events))
 }
+
+func TestAJWTGivesClaimsAndNoRoleOverItsOwnOrder(t *testing.T) {
+	t.Parallel()
+	c := newShop(t, 1, jwtMode, settings{"SECKILL_JWT_AUDIENCE": "shop", "SECKILL_JWT_ROLES_CLAIM": "roles"}).a
+	person := func(id string, claims jwt.MapClaims) headers {
+		return sign(t, jwt.SigningMethodHS256, []byte(jwtSecret), merged(claims, jwt.MapClaims{"sub": id, "aud": "shop", "exp": time.Now().Add(time.Hour).Unix()}))
+	}
+	member := jwt.MapClaims{"app": fields{"tier": "gold"}, "phone": 491}
+	boss := person("boss", merged(member, jwt.MapClaims{"roles": "seckill:admin"}))
+	v := c.newVoucher(5, fields{"requires": fields{"app.tier": "gold"}, "limit_by": "phone"})
+	buy := func(who headers) reply { return c.post(who, "/voucher-order", fields{"voucher_id": v.ID}) }
+
+	expect(t, "not_eligible", buy(merged(person("ann", nil), headers{"X-User-Claims": `{"app": {"tier": "gold"}, "phone": 1}`})))
+	o := decode[order](t, created, buy(boss))
+	expect(t, "limit_reached", buy(person("ann", member)))
+
+	o = decode[order](t, ok, c.post(boss, o.path()+"/cancel", nil))
+	expect(t, "no_attempts_left", c.reinstate(boss, o))
+	expect(t, ok, c.reinstate(support, o))
+	expect(t, "forbidden", c.send(boss, "PATCH", o.path(), fields{"expires_at": "2099-01-01T00:00:00Z"}))
+	expect(t, ok, c.pay(o, "ref"))
+	code := decode[order](t, ok, c.get(boss, o.path())).RedeemCode
+	expect(t, "forbidden", c.post(boss, "/redemptions", fields{"code": code, "redemption_ref": "own"}))
+	expect(t, ok, c.redeem(code, "till"))
+}

@@ -41,6 +41,10 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 		{"GET /voucher-order/{id}", "", grant{ok: "owner admin payment support reader", hidden: "stranger"}},
 		{"GET /voucher-order/{id}/events", "", grant{ok: "admin support reader"}},
 		{"POST /voucher-order/{id}/cancel", "", grant{ok: "owner admin support", hidden: "stranger"}},
+		{"POST /voucher-order/{id}/reinstate", `{"version": 7}`, grant{"order_changed": "owner admin support", hidden: "stranger"}},
+		{"PATCH /voucher-order/{id}", `{"expires_at": "2099-01-01T00:00:00Z"}`, grant{ok: "admin support"}},
+		{"POST /redemptions", `{"code": "x", "dry_run": true}`, grant{"code_not_found": "admin merchant"}},
+		{"DELETE /voucher/{id}", "", grant{"voucher_in_use": "admin"}},
 		{"POST /voucher-order/{id}/pay", `{"payment_ref": "r"}`, grant{ok: "admin payment"}},
 		{"POST /voucher-order/{id}/refund", `{}`, grant{"order_not_paid": "admin payment"}},
 		{"POST /voucher", `{"title": "x", "stock": 1}`, grant{created: "admin"}},
@@ -59,7 +63,7 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 
 	var tested []string
 	for _, row := range routes {
-		v := c.newVoucher(5)
+		v := c.newVoucher(5, fields{"pay_within_seconds": 3600})
 		o := c.newOrder("owner", v)
 		id := fmt.Sprint(v.ID)
 		fill := strings.NewReplacer("/voucher-order/{id}", o.path(), "{id}", id, "{voucher_id}", id).Replace

@@ -23,6 +23,7 @@ type settings = map[string]string
 var baseSettings = settings{
 	"SECKILL_ORDER_TIMEOUT": "30s", "SECKILL_PAYMENT_TOKEN": paymentToken, "SECKILL_SUPPORT_TOKEN": supportToken,
 	"SECKILL_MERCHANT_TOKEN": merchantToken, "SECKILL_READER_TOKEN": readerToken,
+	"SECKILL_DATA_KEY": "the data key of the tests, and of nothing else", "SECKILL_TRUST_CLAIMS_HEADER": "on",
 }
 
 // merged returns one map, in which later entries win.

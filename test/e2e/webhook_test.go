@@ -40,6 +40,7 @@ func newReceiver(t *testing.T) receiver {
 		body, err := io.ReadAll(request.Body)
 		assert.NoError(t, err)
 		assert.Less(t, len(body), 100_000)
+		assert.NotContains(t, string(body), "for staff alone")
 		for _, secret := range secrets {
 			verifier, err := standardwebhooks.NewWebhook(secret)
 			if assert.NoError(t, err) {
@@ -132,4 +133,11 @@ func TestRaceASilentReceiverIsGivenUpOnAndAskedAgain(t *testing.T) {
 	c.newVoucher(1)
 	assert.Equal(t, r.next().id, r.next().id)
 	c.shutDown()
+}
+
+func TestTheWebhookIsNotToldWhatAVoucherRequires(t *testing.T) {
+	t.Parallel()
+	r := newReceiver(t)
+	newShop(t, 1, r.settings).a.newVoucher(1, fields{"requires": fields{"tier": "for staff alone"}})
+	assert.Len(t, r.accept(1), 1)
 }

@@ -79,18 +79,18 @@ func (a *actor) buy(sh shop, b lock.Backend, transaction func(*actor)) error {
 		Locks:  seckill.BuyerLocks{Locker: a.locker(b, longLease, longLease), Wait: patience, Logger: quiet},
 		Orders: standIn, Vouchers: standIn, Timeout: patience,
 	}
-	_, err := service.Buy(a.ctx, alice, sh.VoucherID)
+	_, err := service.Buy(a.ctx, sale.Buyer{UserID: alice, VoucherID: sh.VoucherID})
 	return err
 }
 
 // A standIn is an order service and a voucher that is always on sale.
 type standIn func()
 
-func (place standIn) Place(context.Context, string, int64) (sale.Order, error) {
+func (place standIn) Place(context.Context, sale.Buyer) (sale.Order, error) {
 	place()
 	return sale.Order{}, nil
 }
-func (standIn) Refusal(context.Context, string, int64) error     { return nil }
+func (standIn) Refusal(context.Context, sale.Buyer) error        { return nil }
 func (standIn) Get(context.Context, int64) (sale.Voucher, error) { return sale.Voucher{Stock: 1}, nil }
 
 // locker is the product's Locker, with the actor's timeline listening in.

@@ -30,21 +30,21 @@ func TestTheCacheShowsEachChangeOfStockAtOnce(t *testing.T) {
 	var placed [3]sale.Order
 	for i, user := range []string{"cancels", "is refunded", "is late"} {
 		change("an order", int64(2-i), func() (err error) {
-			placed[i], err = orders.Place(ctx, user, id)
+			placed[i], err = orders.Place(ctx, buyer(user, id))
 			return err
 		})
 	}
-	_, err := orders.Pay(ctx, sale.System, placed[1].ID, "payment")
+	_, err := orders.Pay(ctx, sale.System, charge(placed[1].ID, "payment"))
 	require.NoError(t, err)
 	_, err = operator.ExecContext(ctx, "UPDATE voucher_order SET expires_at = created_at WHERE id = ?", placed[2].ID)
 	require.NoError(t, err)
 
 	change("a cancellation", 1, func() error {
-		_, err := orders.Cancel(ctx, sale.System, placed[0])
+		_, err := orders.Cancel(ctx, sale.System, placed[0], sale.AnyVersion)
 		return err
 	})
 	change("a refund", 2, func() error {
-		_, err := orders.Refund(ctx, sale.System, placed[1], true)
+		_, err := orders.Refund(ctx, sale.System, placed[1], sale.RefundTerms{Restock: true})
 		return err
 	})
 	change("expiry", 3, func() error {
@@ -54,6 +54,6 @@ func TestTheCacheShowsEachChangeOfStockAtOnce(t *testing.T) {
 	change("another instance's edit, met by a shared read", 4, func() error {
 		_, err := operator.ExecContext(ctx, "UPDATE voucher SET stock = 4, total = 4 WHERE id = ?", id)
 		require.NoError(t, err)
-		return orders.Refusal(ctx, "newcomer", id)
+		return orders.Refusal(ctx, buyer("newcomer", id))
 	})
 }

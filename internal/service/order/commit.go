@@ -13,10 +13,10 @@ import (
 // A step is one caller's part in a transaction: the rows that it needs, and the
 // rule to apply once they are locked.
 type step struct {
-	voucherID  int64    // zero if it leaves the stock alone
-	userID     string   // the buyer, if it places an order
-	orderIDs   []string // the existing orders that it may change
-	paymentRef string   // if it pays the one order
+	voucherID  int64      // zero if it needs neither the stock nor the terms
+	buyer      sale.Buyer // if it places an order
+	orderIDs   []string   // the existing orders that it may change
+	paymentRef string     // if it pays the one order
 	actor      sale.Actor
 	apply      func(*sale.Ledger) (sale.Order, error)
 }
@@ -34,20 +34,18 @@ func (st step) mayReturnUnit() bool { return st.voucherID != 0 && len(st.orderID
 // A result is the order that a step left, or the reason for refusing it.
 type result = batch.Result[sale.Order]
 
-// commitWaiting runs a batch of one voucher's queue.
-func (s *Service) commitWaiting(ctx context.Context, _ int64, steps []step) []result {
-	return s.commit(ctx, steps, repo.Wait)
+// commitQueue runs a batch. It waits only for its queue's own row, so that no other can stop
+// all of it. A step whose row was skipped is told that it was not found.
+func (s *Service) commitQueue(ctx context.Context, waitFor row, steps []step) []result {
+	if waitFor.voucherID != 0 {
+		return s.commit(ctx, steps, repo.Rows{IfHeld: repo.Wait})
+	}
+	return s.commit(ctx, steps, repo.Rows{IfHeld: repo.Skip, Within: waitFor.campaign})
 }
 
-// commitSkipping runs a batch that serves many rows, so that none can stop the rest.
-// A step whose row was skipped is told that it was not found.
-func (s *Service) commitSkipping(ctx context.Context, _ oneQueue, steps []step) []result {
-	return s.commit(ctx, steps, repo.Skip)
-}
-
-// commit runs steps in one transaction, in the order of their arrival.
-func (s *Service) commit(ctx context.Context, steps []step, ifHeld repo.IfHeld) []result {
-	rows := rowsOf(steps, ifHeld)
+// commit runs steps in one transaction, in the order of their arrival. base says how to lock their rows.
+func (s *Service) commit(ctx context.Context, steps []step, base repo.Rows) []result {
+	rows := withRowsOf(steps, base)
 	if s.config.OnBatch != nil && len(rows.Buyers) > 0 {
 		s.config.OnBatch(len(rows.Buyers))
 	}
@@ -78,20 +76,20 @@ func (s *Service) commit(ctx context.Context, steps []step, ifHeld repo.IfHeld) 
 	case len(steps) > 1 && repo.IsRowRejected(err):
 		// Halving finds the row and spares the others.
 		half := len(steps) / 2
-		return append(s.commit(ctx, steps[:half], ifHeld), s.commit(ctx, steps[half:], ifHeld)...)
+		return append(s.commit(ctx, steps[:half], base), s.commit(ctx, steps[half:], base)...)
 	default:
 		return batch.Fail[sale.Order](len(steps), err)
 	}
 }
 
-func rowsOf(steps []step, ifHeld repo.IfHeld) repo.Rows {
-	rows := repo.Rows{IfHeld: ifHeld, Vouchers: make([]int64, 0, len(steps)), Buyers: make([]sale.Buyer, 0, len(steps))}
+func withRowsOf(steps []step, rows repo.Rows) repo.Rows {
+	rows.Vouchers, rows.Buyers = make([]int64, 0, len(steps)), make([]sale.Buyer, 0, len(steps))
 	for _, st := range steps {
 		if st.voucherID != 0 {
 			rows.Vouchers = append(rows.Vouchers, st.voucherID)
 		}
-		if st.userID != "" {
-			rows.Buyers = append(rows.Buyers, sale.Buyer{UserID: st.userID, VoucherID: st.voucherID})
+		if st.buyer.UserID != "" {
+			rows.Buyers = append(rows.Buyers, st.buyer)
 		}
 		for _, id := range st.orderIDs {
 			rows.Orders = append(rows.Orders, repo.OrderKey{ID: id, VoucherID: st.voucherID})

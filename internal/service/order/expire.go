@@ -76,7 +76,7 @@ func (s *Service) expireTogether(ctx context.Context, vouchers []*dueVoucher, if
 	for i, voucher := range vouchers {
 		steps[i] = step{voucherID: voucher.id, orderIDs: voucher.orderIDs, actor: sale.System, apply: voucher.expire}
 	}
-	for i, result := range s.commit(ctx, steps, ifHeld) {
+	for i, result := range s.commit(ctx, steps, repo.Rows{IfHeld: ifHeld}) {
 		vouchers[i].err = result.Err
 	}
 }

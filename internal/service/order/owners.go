@@ -47,7 +47,7 @@ func newFilterCache() *otter.Cache[int64, *ownerFilter] {
 // readThroughFilter reads a voucher, unless it is held, and the users' orders for it.
 // With a filter it looks up only the possible owners, and the same read shows
 // whether the filter still held.
-func (s *Service) readThroughFilter(ctx context.Context, voucherID int64, userIDs []string) (*sale.Ledger, error) {
+func (s *Service) readThroughFilter(ctx context.Context, voucherID int64, buyers []sale.Buyer) (*sale.Ledger, error) {
 	filter, found := s.filters.GetIfPresent(voucherID)
 	if found && filter.isWorthFilling() {
 		if err := s.fill(ctx, voucherID, filter); err != nil {
@@ -55,13 +55,13 @@ func (s *Service) readThroughFilter(ctx context.Context, voucherID int64, userID
 		}
 	}
 	if found && filter.ready {
-		ledger, err := s.readBuyers(ctx, voucherID, filter.possibleOwners(userIDs), repo.Skip)
+		ledger, err := s.readBuyers(ctx, voucherID, filter.possibleOwners(buyers), repo.Skip)
 		if err != nil || filter.holdsFor(*ledger.Vouchers[voucherID]) {
 			return ledger, err
 		}
 	}
 
-	ledger, err := s.readBuyers(ctx, voucherID, userIDs, repo.Skip)
+	ledger, err := s.readBuyers(ctx, voucherID, buyers, repo.Skip)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (s *Service) readThroughFilter(ctx context.Context, voucherID int64, userID
 		filter = &ownerFilter{lastOrderAt: voucher.LastOrderTime(), limit: minLookups}
 		s.filters.Set(voucherID, filter)
 	}
-	filter.lookups += len(userIDs)
+	filter.lookups += len(buyers)
 	return ledger, nil
 }
 
@@ -96,10 +96,10 @@ func (f *ownerFilter) isWorthFilling() bool {
 
 func (f *ownerFilter) holdsFor(v sale.Voucher) bool { return f.lastOrderAt.Equal(v.LastOrderTime()) }
 
-func (f *ownerFilter) possibleOwners(userIDs []string) (owners []string) {
-	for _, userID := range userIDs {
-		if _, found := slices.BinarySearch(f.hashes, maphash.String(ownerSeed, userID)); found {
-			owners = append(owners, userID)
+func (f *ownerFilter) possibleOwners(buyers []sale.Buyer) (owners []sale.Buyer) {
+	for _, buyer := range buyers {
+		if _, found := slices.BinarySearch(f.hashes, maphash.String(ownerSeed, buyer.UserID)); found {
+			owners = append(owners, buyer)
 		}
 	}
 	return owners

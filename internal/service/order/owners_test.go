@@ -15,9 +15,9 @@ import (
 // refuseCrowd turns away enough strangers for a small sale's owners to be read.
 func refuseCrowd(t *testing.T, orders *Service, voucherID int64) {
 	t.Helper()
-	strangers := make([]string, maxRowsRead)
+	strangers := make([]sale.Buyer, maxRowsRead)
 	for i := range strangers {
-		strangers[i] = fmt.Sprint("stranger-", i)
+		strangers[i] = buyer(fmt.Sprint("stranger-", i), voucherID)
 	}
 	for range minLookups/maxRowsRead + 1 {
 		for _, result := range orders.refusalBatch(t.Context(), voucherID, strangers) {
@@ -38,13 +38,13 @@ func TestAnOwnerIsToldOfTheirOrderWhateverTheFilterHolds(t *testing.T) {
 		owners := map[string]error{}
 		assertOwnersKnown := func(when string) {
 			for user, want := range owners {
-				assert.Equal(t, want, here.Refusal(ctx, user, id), "%q %s", user, when)
+				assert.Equal(t, want, here.Refusal(ctx, buyer(user, id)), "%q %s", user, when)
 			}
 		}
 		for _, user := range []string{"a", "A", "a ", "张三"} {
-			order, err := elsewhere.Place(ctx, user, id)
+			order, err := elsewhere.Place(ctx, buyer(user, id))
 			require.NoError(t, err)
-			assert.Equal(t, owns(order), here.Refusal(ctx, user, id), "%q, whom the filter lacks", user)
+			assert.Equal(t, owns(order), here.Refusal(ctx, buyer(user, id)), "%q, whom the filter lacks", user)
 			owners[user] = owns(order)
 
 			refuseCrowd(t, here, id)
@@ -52,11 +52,11 @@ func TestAnOwnerIsToldOfTheirOrderWhateverTheFilterHolds(t *testing.T) {
 			require.Len(t, filter.hashes, len(owners))
 			assertOwnersKnown("through the filter")
 
-			order, err = elsewhere.Cancel(ctx, sale.System, order)
+			order, err = elsewhere.Cancel(ctx, sale.System, order, sale.AnyVersion)
 			require.NoError(t, err)
 			owners[user] = owns(order)
 			assertOwnersKnown("after a cancellation")
-			assert.NoError(t, here.Refusal(ctx, "stranger-0", id), "the unit is on sale again")
+			assert.NoError(t, here.Refusal(ctx, buyer("stranger-0", id)), "the unit is on sale again")
 		}
 	})
 }
@@ -66,7 +66,7 @@ func TestAFilteredCrowdCostsNoLookups(t *testing.T) {
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
 	orders, _ := newServices(t, store)
 	id := repotest.OpenSale(t, store, 1)
-	_, err := orders.Place(t.Context(), "owner", id)
+	_, err := orders.Place(t.Context(), buyer("owner", id))
 	require.NoError(t, err)
 	refuseCrowd(t, orders, id)
 
@@ -89,7 +89,11 @@ func TestAFilterWaitsUntilItCanHoldEveryOwner(t *testing.T) {
 		filter, _ := orders.filters.GetIfPresent(id)
 		require.Equal(t, ready, filter.ready)
 	}
-	for i, result := range orders.refusalBatch(t.Context(), id, owners) {
+	var asking []sale.Buyer
+	for _, owner := range owners {
+		asking = append(asking, buyer(owner, id))
+	}
+	for i, result := range orders.refusalBatch(t.Context(), id, asking) {
 		require.ErrorIs(t, result.Err, sale.ErrAlreadyOrdered, owners[i])
 	}
 }
@@ -99,7 +103,7 @@ func TestAFilterDoesNotOutliveAFailoverThatLostItsLastOrder(t *testing.T) {
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
 	orders, _ := newServices(t, store)
 	ctx, id := t.Context(), repotest.OpenSale(t, store, 1)
-	_, err := orders.Place(ctx, "lost", id)
+	_, err := orders.Place(ctx, buyer("lost", id))
 	require.NoError(t, err)
 	refuseCrowd(t, orders, id)
 
@@ -107,8 +111,8 @@ func TestAFilterDoesNotOutliveAFailoverThatLostItsLastOrder(t *testing.T) {
 		_, err = operator.ExecContext(ctx, rewind)
 		require.NoError(t, err)
 	}
-	order, err := orders.Place(ctx, "second", id)
+	order, err := orders.Place(ctx, buyer("second", id))
 	require.NoError(t, err)
 
-	assert.Equal(t, owns(order), orders.Refusal(ctx, "second", id))
+	assert.Equal(t, owns(order), orders.Refusal(ctx, buyer("second", id)))
 }

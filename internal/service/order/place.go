@@ -23,14 +23,13 @@ const (
 //
 // If ctx ends before a transaction has taken the request, it is refused and
 // never runs. If ctx ends later, the error is [sale.ErrOutcomeUnknown].
-func (s *Service) Place(ctx context.Context, userID string, voucherID int64) (sale.Order, error) {
-	buyer := sale.Buyer{UserID: userID, VoucherID: voucherID}
-	return s.enqueue(ctx, purchase(buyer, sale.NewOrderID(time.Now(), voucherID)))
+func (s *Service) Place(ctx context.Context, buyer sale.Buyer) (sale.Order, error) {
+	return s.enqueue(ctx, purchase(buyer, sale.NewOrderID(time.Now(), buyer.VoucherID)))
 }
 
 func purchase(buyer sale.Buyer, orderID string) step {
 	return step{
-		voucherID: buyer.VoucherID, userID: buyer.UserID, actor: sale.AsBuyer(buyer.UserID),
+		voucherID: buyer.VoucherID, buyer: buyer, actor: sale.AsBuyer(buyer.UserID),
 		apply: func(ledger *sale.Ledger) (sale.Order, error) { return ledger.Place(buyer, orderID) },
 	}
 }
@@ -38,8 +37,12 @@ func purchase(buyer sale.Buyer, orderID string) step {
 // enqueue waits until a transaction that holds the step's voucher has run the step.
 // Each queue hands its batches to [Service.commit].
 func (s *Service) enqueue(ctx context.Context, st step) (sale.Order, error) {
-	for skips := 0; skips < maxSkips && s.isCrowdSpread(st.voucherID); skips++ {
-		order, err := s.acrossVouchers.Do(ctx, oneQueue{}, st)
+	for range maxSkips {
+		queue, key := s.sharedQueue(st.voucherID)
+		if queue == nil {
+			break
+		}
+		order, err := queue.Do(ctx, key, st)
 		if errors.Is(err, repo.ErrHeld) {
 			break
 		}
@@ -47,21 +50,37 @@ func (s *Service) enqueue(ctx context.Context, st step) (sale.Order, error) {
 			return order, fromQueue(err, sale.ErrOutcomeUnknown)
 		}
 	}
-	order, err := s.perVoucher.Do(ctx, st.voucherID, st)
+	order, err := s.perRow.Do(ctx, row{voucherID: st.voucherID}, st)
 	return order, fromQueue(err, sale.ErrOutcomeUnknown)
 }
 
-// isCrowdSpread reports whether so many vouchers are busy that a queue for each
-// would fill its transactions with two or three buyers. It then stays true while the
-// shared queue is at work and has room. Either queue is correct, so stale counts do no harm.
-func (s *Service) isCrowdSpread(voucherID int64) bool {
-	if _, hasOwnQueue := s.perVoucher.Waiting(voucherID); hasOwnQueue || s.config.BatchMax == 1 {
+// sharedQueue returns the queue that a voucher shares with others just now, or nil. A campaign's
+// vouchers take turns at one row anyway. Every queue is correct, so stale facts do no harm.
+func (s *Service) sharedQueue(voucherID int64) (*stepQueue, row) {
+	own := row{voucherID: voucherID}
+	if campaign := s.cache.CampaignOf(voucherID); campaign != "" {
+		own = row{campaign: campaign}
+	}
+	switch {
+	case s.isCrowdSpread(own):
+		return s.acrossVouchers, row{}
+	case own.campaign != "":
+		return s.perRow, own
+	default:
+		return nil, row{}
+	}
+}
+
+// isCrowdSpread reports whether so many rows are busy that a queue for each would fill its
+// transactions with two or three buyers. It then stays true while the queue for all is at work and has room.
+func (s *Service) isCrowdSpread(own row) bool {
+	if _, hasOwnQueue := s.perRow.Waiting(own); hasOwnQueue || s.config.BatchMax == 1 {
 		return false
 	}
-	if waiting, underWay := s.acrossVouchers.Waiting(oneQueue{}); underWay {
+	if waiting, underWay := s.acrossVouchers.Waiting(row{}); underWay {
 		return waiting < min(s.config.BatchMax, maxRowsLocked)
 	}
-	return s.perVoucher.Keys() >= maxSeparateVouchers
+	return s.perRow.Keys() >= maxSeparateVouchers
 }
 
 // fromQueue says what a failure to get through the queue means for a caller.

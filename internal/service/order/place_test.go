@@ -27,6 +27,14 @@ func newServices(t *testing.T, store *repo.Store) (*Service, *voucher.Service) {
 	return orders, voucher.New(store, cache)
 }
 
+func buyer(userID string, voucherID int64) sale.Buyer {
+	return sale.Buyer{UserID: userID, VoucherID: voucherID}
+}
+
+func charge(orderID, ref string) sale.Charge {
+	return sale.Charge{Payment: sale.Payment{OrderID: orderID, PaymentRef: ref}}
+}
+
 type request struct {
 	sale.Buyer
 	orderID string
@@ -38,7 +46,7 @@ func (s *Service) placeAll(t *testing.T, ifHeld repo.IfHeld, requests []request)
 	for i, r := range requests {
 		steps[i] = purchase(r.Buyer, r.orderID)
 	}
-	return s.commit(t.Context(), steps, ifHeld)
+	return s.commit(t.Context(), steps, repo.Rows{IfHeld: ifHeld})
 }
 
 // expireDue expires every order that is overdue now.
@@ -132,7 +140,7 @@ func TestALostCommitReplyIsReplayedToTheSameResults(t *testing.T) {
 	requireSound(t, store, id, 0, 1)
 
 	fired = wire.Arm(faultnet.MySQLCommit, faultnet.CutReply)
-	cancelled, err := orders.Cancel(t.Context(), sale.System, results[0].Value)
+	cancelled, err := orders.Cancel(t.Context(), sale.System, results[0].Value, sale.AnyVersion)
 	<-fired
 	require.NoError(t, err)
 	assert.Equal(t, sale.Cancelled, cancelled.Status)

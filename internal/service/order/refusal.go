@@ -16,40 +16,37 @@ import (
 // Waiting callers share one read that begins after they arrived, and that no
 // unfinished commit can contradict. So an owner is always told of their order,
 // which a cached "sold out" could not promise.
-func (s *Service) Refusal(ctx context.Context, userID string, voucherID int64) error {
-	_, err := s.refusals.Do(ctx, voucherID, userID)
+func (s *Service) Refusal(ctx context.Context, buyer sale.Buyer) error {
+	_, err := s.refusals.Do(ctx, buyer.VoucherID, buyer)
 	if errors.Is(err, sale.ErrVoucherNotFound) {
 		// A held row was skipped. The wait for it has its own queue, so that it delays
 		// no other voucher's crowd.
-		_, err = s.heldRefusals.Do(ctx, voucherID, userID)
+		_, err = s.heldRefusals.Do(ctx, buyer.VoucherID, buyer)
 	}
 	return fromQueue(err, sale.ErrUnavailable)
 }
 
-func (s *Service) refusalBatch(ctx context.Context, voucherID int64, userIDs []string) []batch.Result[struct{}] {
+func (s *Service) refusalBatch(ctx context.Context, voucherID int64, buyers []sale.Buyer) []batch.Result[struct{}] {
 	began := time.Now()
-	ledger, err := s.readThroughFilter(ctx, voucherID, userIDs)
+	ledger, err := s.readThroughFilter(ctx, voucherID, buyers)
 	if err != nil {
-		return batch.Fail[struct{}](len(userIDs), err)
+		return batch.Fail[struct{}](len(buyers), err)
 	}
 	s.cache.RememberRead(*ledger.Vouchers[voucherID], began)
-	return refusalsOf(ledger, voucherID, userIDs)
+	return refusalsOf(ledger, buyers)
 }
 
-func (s *Service) heldRefusalBatch(ctx context.Context, voucherID int64, userIDs []string) []batch.Result[struct{}] {
-	ledger, err := s.readBuyers(ctx, voucherID, userIDs, repo.Wait)
+func (s *Service) heldRefusalBatch(ctx context.Context, voucherID int64, buyers []sale.Buyer) []batch.Result[struct{}] {
+	ledger, err := s.readBuyers(ctx, voucherID, buyers, repo.Wait)
 	if err != nil {
-		return batch.Fail[struct{}](len(userIDs), err)
+		return batch.Fail[struct{}](len(buyers), err)
 	}
-	return refusalsOf(ledger, voucherID, userIDs)
+	return refusalsOf(ledger, buyers)
 }
 
 // readBuyers reads a voucher, and then the given users' orders for it.
-func (s *Service) readBuyers(ctx context.Context, voucherID int64, userIDs []string, ifHeld repo.IfHeld) (*sale.Ledger, error) {
-	rows := repo.Rows{Vouchers: []int64{voucherID}, IfHeld: ifHeld}
-	for _, userID := range userIDs {
-		rows.Buyers = append(rows.Buyers, sale.Buyer{UserID: userID, VoucherID: voucherID})
-	}
+func (s *Service) readBuyers(ctx context.Context, voucherID int64, buyers []sale.Buyer, ifHeld repo.IfHeld) (*sale.Ledger, error) {
+	rows := repo.Rows{Vouchers: []int64{voucherID}, Buyers: buyers, IfHeld: ifHeld}
 	ledger, err := s.store.Read(ctx, rows)
 	if err == nil && ledger.Vouchers[voucherID] == nil {
 		return nil, sale.ErrVoucherNotFound
@@ -57,10 +54,10 @@ func (s *Service) readBuyers(ctx context.Context, voucherID int64, userIDs []str
 	return ledger, err
 }
 
-func refusalsOf(ledger *sale.Ledger, voucherID int64, userIDs []string) []batch.Result[struct{}] {
-	results := make([]batch.Result[struct{}], len(userIDs))
-	for i, userID := range userIDs {
-		results[i].Err = ledger.Refusal(sale.Buyer{UserID: userID, VoucherID: voucherID})
+func refusalsOf(ledger *sale.Ledger, buyers []sale.Buyer) []batch.Result[struct{}] {
+	results := make([]batch.Result[struct{}], len(buyers))
+	for i, buyer := range buyers {
+		results[i].Err = ledger.Refusal(buyer)
 	}
 	return results
 }

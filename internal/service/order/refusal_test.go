@@ -25,7 +25,7 @@ func TestNoRefusalIsGivenWhileATransactionCouldProveItWrong(t *testing.T) {
 		require.NoError(t, err)
 
 		told := make(chan error, 1)
-		go func() { told <- orders.Refusal(t.Context(), "ann", id) }()
+		go func() { told <- orders.Refusal(t.Context(), buyer("ann", id)) }()
 		repotest.AwaitStatements(t, operator, "%FOR UPDATE", 1)
 		require.NoError(t, late.Commit())
 		assert.Equal(t, owns(sale.Order{ID: orderID, Status: sale.Unpaid}), <-told, closed)
@@ -47,11 +47,11 @@ func TestCrowdsThatWaitForRowsDelayNoOtherVouchersRefusal(t *testing.T) {
 	for range blocked {
 		id := repotest.OpenSale(t, store, 0)
 		defer repotest.Hold(t, operator, "voucher", id).Rollback() //nolint:errcheck // a row that stayed held would fail the test
-		go func() { told <- orders.Refusal(t.Context(), "ann", id) }()
+		go func() { told <- orders.Refusal(t.Context(), buyer("ann", id)) }()
 	}
 	repotest.AwaitStatements(t, operator, "%FOR UPDATE", maxRunningWaits)
 
-	assert.ErrorIs(t, orders.Refusal(t.Context(), "ann", repotest.OpenSale(t, store, 0)), sale.ErrSoldOut)
+	assert.ErrorIs(t, orders.Refusal(t.Context(), buyer("ann", repotest.OpenSale(t, store, 0))), sale.ErrSoldOut)
 	assert.Empty(t, told, "the others are still waiting")
 }
 

@@ -35,6 +35,7 @@ const (
 type VoucherCache interface {
 	RememberRead(v sale.Voucher, began time.Time)
 	Forget(voucherID int64)
+	CampaignOf(voucherID int64) string
 }
 
 // Config tunes a [Service].
@@ -48,6 +49,14 @@ type Config struct {
 // oneQueue is the key of a [batch.Group] that has a single queue.
 type oneQueue struct{}
 
+// A row is what a queue's transactions wait for: a voucher's, a campaign's, or none.
+type row struct {
+	voucherID int64
+	campaign  string
+}
+
+type stepQueue = batch.Group[row, step, sale.Order]
+
 // A Service places, reads and settles orders. Callers who wait in the same queue
 // share a transaction, or a read.
 type Service struct {
@@ -55,14 +64,14 @@ type Service struct {
 	cache  VoucherCache
 	config Config
 
-	perVoucher     *batch.Group[int64, step, sale.Order]
-	acrossVouchers *batch.Group[oneQueue, step, sale.Order]
-	payments       *batch.Group[oneQueue, step, sale.Order]
+	perRow         *stepQueue
+	acrossVouchers *stepQueue
+	payments       *stepQueue
 	orderWaits     chan struct{} // holds a value for each wait for an order's row
 
 	reads        *batch.Group[oneQueue, string, sale.Order]
-	refusals     *batch.Group[int64, string, struct{}]
-	heldRefusals *batch.Group[int64, string, struct{}]
+	refusals     *batch.Group[int64, sale.Buyer, struct{}]
+	heldRefusals *batch.Group[int64, sale.Buyer, struct{}]
 	filters      *otter.Cache[int64, *ownerFilter]
 }
 
@@ -73,9 +82,9 @@ func New(store *repo.Store, cache VoucherCache, config Config) *Service {
 		return batch.Limits{MaxSize: size, MaxWaiting: waiting, MaxRunning: running, Timeout: config.Timeout}
 	}
 	s := &Service{store: store, cache: cache, config: config, filters: newFilterCache()}
-	s.perVoucher = batch.New(limits(config.BatchMax, maxRunningBatches), s.commitWaiting)
-	s.acrossVouchers = batch.New(limits(min(config.BatchMax, maxRowsLocked), 1), s.commitSkipping)
-	s.payments = batch.New(limits(maxRowsLocked, 1), s.commitSkipping)
+	s.perRow = batch.New(limits(config.BatchMax, maxRunningBatches), s.commitQueue)
+	s.acrossVouchers = batch.New(limits(min(config.BatchMax, maxRowsLocked), 1), s.commitQueue)
+	s.payments = batch.New(limits(maxRowsLocked, 1), s.commitQueue)
 	s.orderWaits = make(chan struct{}, maxOrderWaits)
 	s.reads = batch.New(limits(maxRowsRead, 1), s.getBatch)
 	s.refusals = batch.New(limits(maxRowsRead, maxRunningBatches), s.refusalBatch)
@@ -86,7 +95,7 @@ func New(store *repo.Store, cache VoucherCache, config Config) *Service {
 // Close waits for the batches under way.
 func (s *Service) Close() {
 	s.acrossVouchers.Close()
-	s.perVoucher.Close()
+	s.perRow.Close()
 	s.payments.Close()
 	s.reads.Close()
 	s.refusals.Close()

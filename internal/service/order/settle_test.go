@@ -20,7 +20,7 @@ func TestOnlyAHeldOrderWaitsForItsRow(t *testing.T) {
 	placed := map[string]sale.Order{}
 	for _, user := range []string{"held to pay", "held to cancel", "pays", "cancels", "is late"} {
 		var err error
-		placed[user], err = orders.Place(ctx, user, id)
+		placed[user], err = orders.Place(ctx, buyer(user, id))
 		require.NoError(t, err)
 	}
 	_, err := operator.Exec("UPDATE voucher_order SET expires_at = created_at WHERE user_id IN ('held to pay', 'is late')")
@@ -29,20 +29,20 @@ func TestOnlyAHeldOrderWaitsForItsRow(t *testing.T) {
 	holder := repotest.Hold(t, operator, "voucher_order", placed["held to pay"].ID, placed["held to cancel"].ID)
 	waited := make(chan error, 2)
 	go func() {
-		_, err := orders.Pay(ctx, sale.System, placed["held to pay"].ID, "ref")
+		_, err := orders.Pay(ctx, sale.System, charge(placed["held to pay"].ID, "ref"))
 		waited <- err
 	}()
 	go func() {
-		_, err := orders.Cancel(ctx, sale.System, placed["held to cancel"])
+		_, err := orders.Cancel(ctx, sale.System, placed["held to cancel"], sale.AnyVersion)
 		waited <- err
 	}()
 	repotest.AwaitStatements(t, operator, "%FOR UPDATE /*M! WAIT%", 2)
 
-	_, err = orders.Place(ctx, "newcomer", id)
+	_, err = orders.Place(ctx, buyer("newcomer", id))
 	require.NoError(t, err)
-	_, err = orders.Pay(ctx, sale.System, placed["pays"].ID, "ref")
+	_, err = orders.Pay(ctx, sale.System, charge(placed["pays"].ID, "ref"))
 	require.NoError(t, err)
-	_, err = orders.Cancel(ctx, sale.System, placed["cancels"])
+	_, err = orders.Cancel(ctx, sale.System, placed["cancels"], sale.AnyVersion)
 	require.NoError(t, err)
 	expired, err := orders.expireDue(ctx)
 	require.NoError(t, err)
@@ -60,14 +60,14 @@ func TestAPaymentDoesNotWaitForTheVouchersRow(t *testing.T) {
 	store := repotest.MySQL(t, dsn)
 	orders, _ := newServices(t, store)
 	id := repotest.OpenSale(t, store, 1)
-	order, err := orders.Place(t.Context(), "ann", id)
+	order, err := orders.Place(t.Context(), buyer("ann", id))
 	require.NoError(t, err)
 	repotest.Hold(t, repotest.Operator(t, dsn), "voucher", id)
 
-	order, err = orders.Pay(t.Context(), sale.System, order.ID, "ref")
+	order, err = orders.Pay(t.Context(), sale.System, charge(order.ID, "ref"))
 	require.NoError(t, err)
 	assert.Equal(t, sale.Paid, order.Status)
-	_, err = orders.Pay(t.Context(), sale.System, "unknown", "ref")
+	_, err = orders.Pay(t.Context(), sale.System, charge("unknown", "ref"))
 	require.ErrorIs(t, err, sale.ErrOrderNotFound)
 }
 
@@ -83,7 +83,7 @@ func TestExpiryLooksAtTheOrderAgainOnceItHasTheRow(t *testing.T) {
 		"given time":  "expires_at = '2999-01-01'",
 		"no deadline": "expires_at = NULL",
 	} {
-		order, err := orders.Place(t.Context(), user, id)
+		order, err := orders.Place(t.Context(), buyer(user, id))
 		require.NoError(t, err)
 		_, err = operator.Exec("UPDATE voucher_order SET "+since+" WHERE id = ?", order.ID)
 		require.NoError(t, err)
@@ -100,13 +100,13 @@ func TestStuckOrdersDelayNoOrderThatIsHeldForAMomentOrUnknown(t *testing.T) {
 	dsn := repotest.Schema(t)
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
 	orders, _ := newServices(t, store)
-	order, err := orders.Place(t.Context(), "ann", repotest.OpenSale(t, store, 1))
+	order, err := orders.Place(t.Context(), buyer("ann", repotest.OpenSale(t, store, 1)))
 	require.NoError(t, err)
 	for range maxOrderWaits {
 		orders.orderWaits <- struct{}{} // as stuck orders would, but for good
 	}
 
-	_, err = orders.Pay(t.Context(), sale.System, "unknown", "ref")
+	_, err = orders.Pay(t.Context(), sale.System, charge("unknown", "ref"))
 	require.ErrorIs(t, err, sale.ErrOrderNotFound)
 	repotest.Hold(t, operator, "voucher_order", order.ID)
 	require.NoError(t, orders.AwaitOrder(t.Context(), order.ID), "so its change is tried again")
@@ -120,7 +120,7 @@ func TestALockedGapInAnIndexStopsOnlyTheChangesThatFallIntoIt(t *testing.T) {
 	var placed [5]sale.Order // one for each voucher
 	for i := range placed {
 		var err error
-		placed[i], err = orders.Place(ctx, "ann", repotest.OpenSale(t, store, 1))
+		placed[i], err = orders.Place(ctx, buyer("ann", repotest.OpenSale(t, store, 1)))
 		require.NoError(t, err)
 	}
 	blocked, selected, pays, expires := placed[0], placed[1], placed[3], placed[4]
@@ -138,11 +138,11 @@ func TestALockedGapInAnIndexStopsOnlyTheChangesThatFallIntoIt(t *testing.T) {
 
 	waited := make(chan error, 1)
 	go func() {
-		_, err := orders.Pay(ctx, sale.System, blocked.ID, "ref")
+		_, err := orders.Pay(ctx, sale.System, charge(blocked.ID, "ref"))
 		waited <- err
 	}()
 	repotest.AwaitStatements(t, operator, "UPDATE voucher_order%", 1)
-	_, err = orders.Pay(ctx, sale.System, pays.ID, "ref")
+	_, err = orders.Pay(ctx, sale.System, charge(pays.ID, "ref"))
 	require.NoError(t, err)
 	assert.Empty(t, waited)
 	require.NoError(t, holder.Commit())

@@ -27,7 +27,7 @@ func TestAMixedBatchKeepsEachVouchersBooksApart(t *testing.T) {
 		require.NoError(t, err)
 		_, err = vouchers.Edit(t.Context(), sale.System, five, sale.Edit{PriceCents: sale.To[int64](7), PayWithinSeconds: sale.To(new(int64(60)))})
 		require.NoError(t, err)
-		_, err = orders.Place(t.Context(), "owner", alsoFive)
+		_, err = orders.Place(t.Context(), buyer("owner", alsoFive))
 		require.NoError(t, err)
 
 		requests, want := []request{}, []error{}
@@ -70,18 +70,18 @@ func TestABuyerWhoseRowWasSkippedWaitsForItAlone(t *testing.T) {
 	for n := range stuck {
 		id := repotest.OpenSale(t, store, 1)
 		holders[id] = repotest.Hold(t, operator, "voucher", id)
-		require.Equal(t, n == stuck-1, orders.isCrowdSpread(id))
+		require.Equal(t, n == stuck-1, orders.isCrowdSpread(row{voucherID: id}))
 		go func() {
-			_, err := orders.Place(t.Context(), "patient", id)
+			_, err := orders.Place(t.Context(), buyer("patient", id))
 			placed <- err
 		}()
 		repotest.AwaitStatements(t, operator, "%FOR UPDATE", n+1)
-		require.False(t, orders.isCrowdSpread(id), "its later buyers join its own queue")
+		require.False(t, orders.isCrowdSpread(row{voucherID: id}), "its later buyers join its own queue")
 	}
 
-	_, err := orders.Place(t.Context(), "other", repotest.OpenSale(t, store, 1))
+	_, err := orders.Place(t.Context(), buyer("other", repotest.OpenSale(t, store, 1)))
 	require.NoError(t, err)
-	_, err = orders.Place(t.Context(), "other", 1000)
+	_, err = orders.Place(t.Context(), buyer("other", 1000))
 	require.ErrorIs(t, err, sale.ErrVoucherNotFound)
 
 	for id, holder := range holders {

@@ -18,9 +18,9 @@ type Locks interface {
 // Orders is the order service.
 type Orders interface {
 	// Place returns once the order has committed, or its outcome is unknown.
-	Place(ctx context.Context, userID string, voucherID int64) (sale.Order, error)
+	Place(ctx context.Context, buyer sale.Buyer) (sale.Order, error)
 	// Refusal returns what the user would be told, or nil. It needs no transaction.
-	Refusal(ctx context.Context, userID string, voucherID int64) error
+	Refusal(ctx context.Context, buyer sale.Buyer) error
 }
 
 // Vouchers gives a recent view of a voucher.
@@ -37,30 +37,30 @@ type Service struct {
 }
 
 // Buy orders one unit of a voucher for a user.
-func (s *Service) Buy(ctx context.Context, userID string, voucherID int64) (sale.Order, error) {
+func (s *Service) Buy(ctx context.Context, buyer sale.Buyer) (sale.Order, error) {
 	// A client that hangs up must not free the lock while its order is being written.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Timeout)
 	defer cancel()
 
-	if err := s.turnAwayIfClosed(ctx, userID, voucherID); err != nil {
+	if err := s.turnAwayIfClosed(ctx, buyer); err != nil {
 		return sale.Order{}, err
 	}
 
-	ctx, unlock, err := s.Locks.Lock(ctx, userID, voucherID)
+	ctx, unlock, err := s.Locks.Lock(ctx, buyer.UserID, buyer.VoucherID)
 	if err != nil {
 		return sale.Order{}, err
 	}
 	defer unlock()
 
-	return s.Orders.Place(ctx, userID, voucherID)
+	return s.Orders.Place(ctx, buyer)
 }
 
-// turnAwayIfClosed spares the lock the crowds that come too early or too late.
+// turnAwayIfClosed spares the lock the crowds that come too early, too late or uninvited.
 // The cached state only picks the path: on either one, the database decides.
-func (s *Service) turnAwayIfClosed(ctx context.Context, userID string, voucherID int64) error {
-	voucher, err := s.Vouchers.Get(ctx, voucherID)
-	if err != nil || voucher.State() == sale.Open {
+func (s *Service) turnAwayIfClosed(ctx context.Context, buyer sale.Buyer) error {
+	voucher, err := s.Vouchers.Get(ctx, buyer.VoucherID)
+	if err != nil || voucher.State() == sale.Open && voucher.Admit(buyer) == nil {
 		return err
 	}
-	return s.Orders.Refusal(ctx, userID, voucherID)
+	return s.Orders.Refusal(ctx, buyer)
 }

@@ -27,16 +27,16 @@ func newLocker() *lock.Locker { return lock.New(locallock.New(), lock.Options{Lo
 // slowOrders commits when it is told to.
 type slowOrders struct{ commit chan struct{} }
 
-func (o slowOrders) Place(ctx context.Context, userID string, _ int64) (sale.Order, error) {
+func (o slowOrders) Place(ctx context.Context, buyer sale.Buyer) (sale.Order, error) {
 	select {
 	case <-o.commit:
-		return sale.Order{UserID: userID}, nil
+		return sale.Order{UserID: buyer.UserID}, nil
 	case <-ctx.Done():
 		return sale.Order{}, sale.ErrOutcomeUnknown
 	}
 }
 
-func (slowOrders) Refusal(context.Context, string, int64) error { return nil }
+func (slowOrders) Refusal(context.Context, sale.Buyer) error { return nil }
 
 func (slowOrders) Get(context.Context, int64) (sale.Voucher, error) {
 	return sale.Voucher{Stock: 1}, nil
@@ -52,14 +52,14 @@ func TestTheLockOutlastsAClientThatHangsUp(t *testing.T) {
 		client, hangUp := context.WithCancel(t.Context())
 		first := make(chan error)
 		go func() {
-			_, err := service.Buy(client, "u", 1)
+			_, err := service.Buy(client, sale.Buyer{UserID: "u", VoucherID: 1})
 			first <- err
 		}()
 		synctest.Wait()
 		hangUp()
 
 		began := time.Now()
-		_, err := service.Buy(t.Context(), "u", 1)
+		_, err := service.Buy(t.Context(), sale.Buyer{UserID: "u", VoucherID: 1})
 		require.ErrorIs(t, err, sale.ErrOrderInProgress)
 		assert.Equal(t, time.Second, time.Since(began))
 

@@ -45,7 +45,7 @@ type Cache struct {
 	loads     *batch.Group[struct{}, int64, sale.Voucher]
 	loadPace  *rate.Limiter
 
-	firstPage, laterPages *shelf
+	firstPage, laterPages, namedPages *shelf
 }
 
 // NewCache returns a cache that the caller must close. timeout bounds one load.
@@ -55,8 +55,9 @@ func NewCache(reader Reader, timeout time.Duration) *Cache {
 		timeout:    timeout,
 		vouchers:   shortLived[int64, entry](maxVouchers),
 		loadPace:   rate.NewLimiter(loadsPerSecond, loadBurst),
-		firstPage:  newShelf(reader, timeout, maxLoadWaiting),
-		laterPages: newShelf(reader, timeout, maxLaterWaiting),
+		firstPage:  newShelf(reader, timeout, firstPageLimits),
+		laterPages: newShelf(reader, timeout, laterPageLimits),
+		namedPages: newShelf(reader, timeout, namedPageLimits),
 	}
 	c.loads = batch.New(batch.Limits{MaxSize: maxLoadSize, MaxWaiting: maxLoadWaiting, Timeout: timeout}, c.load)
 	return c
@@ -73,6 +74,7 @@ func (c *Cache) Close() {
 	c.vouchers.StopAllGoroutines()
 	c.firstPage.close()
 	c.laterPages.close()
+	c.namedPages.close()
 }
 
 // Get returns a voucher whose stock and terms are less than a second old.
@@ -84,6 +86,12 @@ func (c *Cache) Get(ctx context.Context, id int64) (sale.Voucher, error) {
 	defer cancel()
 	voucher, err := c.loads.Do(ctx, struct{}{}, id)
 	return voucher, fromQueue(err)
+}
+
+// CampaignOf returns a cached voucher's campaign, which never changes, or else "".
+func (c *Cache) CampaignOf(id int64) string {
+	cached, _ := c.vouchers.GetEntryQuietly(id)
+	return cached.Value.voucher.Campaign
 }
 
 // Remember stores a voucher that is true at this moment.
@@ -106,6 +114,7 @@ func (c *Cache) Forget(id int64) {
 	c.cutoffOf(id).advance()
 	c.firstPage.forgotten.advance()
 	c.laterPages.forgotten.advance()
+	c.namedPages.forgotten.advance()
 }
 
 func (c *Cache) cutoffOf(id int64) *cutoff { return &c.forgotten[uint64(id)%cutoffs] }

@@ -15,12 +15,22 @@ import (
 const (
 	// pageSize is what is read for any smaller limit, so that all limits share a page.
 	pageSize = 100
-	maxPages = 100
 
-	// Anyone can make up a cursor. Past these bounds, a miss is refused at once.
+	// Anyone can make up a cursor or a name. Past these bounds, a miss is refused at once.
 	maxPagesLoading = 16
 	maxLaterWaiting = 1000
 	pageLoadsAtOnce = 2
+)
+
+type shelfLimits struct {
+	pages, pagesLoading, waiting, loadsPerSecond int
+}
+
+var (
+	firstPageLimits = shelfLimits{100, maxPagesLoading, maxLoadWaiting, loadsPerSecond}
+	laterPageLimits = shelfLimits{100, maxPagesLoading, maxLaterWaiting, loadsPerSecond}
+	// A storefront may look up each of its products. An index finds them, so such a load is cheap.
+	namedPageLimits = shelfLimits{1000, 250, maxLaterWaiting, 10 * loadsPerSecond}
 )
 
 // A shelf caches pages of the list, with a queue and a pace of its own.
@@ -39,14 +49,16 @@ type page struct {
 	began, arrived time.Time
 }
 
-func newShelf(reader Reader, timeout time.Duration, maxWaiting int) *shelf {
+func newShelf(reader Reader, timeout time.Duration, limits shelfLimits) *shelf {
 	s := &shelf{
 		reader: reader, timeout: timeout,
-		pages:    shortLived[sale.VoucherQuery, page](maxPages),
-		waiting:  make(chan struct{}, maxWaiting),
-		listPace: rate.NewLimiter(loadsPerSecond, loadBurst),
+		pages:    shortLived[sale.VoucherQuery, page](limits.pages),
+		waiting:  make(chan struct{}, limits.waiting),
+		listPace: rate.NewLimiter(rate.Limit(limits.loadsPerSecond), loadBurst),
 	}
-	s.loads = batch.New(batch.Limits{MaxSize: maxWaiting, MaxWaiting: maxWaiting, MaxKeys: maxPagesLoading, MaxRunning: pageLoadsAtOnce, Timeout: timeout}, s.load)
+	s.loads = batch.New(batch.Limits{
+		MaxSize: limits.waiting, MaxWaiting: limits.waiting, MaxKeys: limits.pagesLoading, MaxRunning: pageLoadsAtOnce, Timeout: timeout,
+	}, s.load)
 	return s
 }
 
@@ -55,14 +67,22 @@ func (s *shelf) close() {
 	s.pages.StopAllGoroutines()
 }
 
-// List returns one page of vouchers, less than a second old. The first page
-// shares nothing with the others, so no flood of cursors can delay or evict it.
+// List returns one page of vouchers, less than a second old. The first page, of all or
+// of a state, shares nothing with the others, so no flood of cursors or names can delay
+// or evict it. What staff see is not kept.
 func (c *Cache) List(ctx context.Context, q sale.VoucherQuery) (sale.Page[sale.Voucher], error) {
-	from := c.laterPages
-	if q.BeforeID == 0 {
-		from = c.firstPage
+	if q.ForStaff {
+		return c.reader.ListVouchers(ctx, q)
 	}
-	whole, err := from.get(ctx, sale.VoucherQuery{BeforeID: q.BeforeID, Limit: max(q.Limit, pageSize)})
+	from, shared := c.firstPage, q
+	switch {
+	case q.BeforeID != 0:
+		from = c.laterPages
+	case q.Campaign != "" || q.ExternalRef != "":
+		from = c.namedPages
+	}
+	shared.Limit = max(q.Limit, pageSize)
+	whole, err := from.get(ctx, shared)
 	part := sale.Page[sale.Voucher]{More: whole.More || len(whole.Items) > q.Limit}
 	for _, v := range whole.Items[:min(q.Limit, len(whole.Items))] {
 		part.Items = append(part.Items, entry{voucher: v, arrived: whole.arrived}.now())

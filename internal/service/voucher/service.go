@@ -1,4 +1,4 @@
-// Package voucher creates, edits and audits sales, and caches them for reading.
+// Package voucher creates, edits, deletes and audits sales, and caches them for reading.
 package voucher
 
 import (
@@ -35,7 +35,7 @@ func (s *Service) Create(ctx context.Context, by sale.Actor, draft sale.Draft) (
 
 // create leaves a race to the unique index: the loser starts again, and finds the winner.
 func (s *Service) create(ctx context.Context, by sale.Actor, draft sale.Draft, ifHeld repo.IfHeld) (sale.Voucher, error) {
-	rows := repo.Rows{VoucherRef: draft.ExternalRef, IfHeld: ifHeld}
+	rows := repo.Rows{VoucherRef: draft.ExternalRef, Campaign: draft.Terms.Campaign.Value, IfHeld: ifHeld}
 	if draft.ID != 0 {
 		rows.Vouchers = []int64{draft.ID}
 	}
@@ -62,6 +62,16 @@ func (s *Service) Edit(ctx context.Context, by sale.Actor, id int64, edit sale.E
 		voucher, refusal = ledger.Edit(id, edit)
 	})
 	return voucher, cmp.Or(err, refusal)
+}
+
+// Delete removes a sale that has had no order.
+func (s *Service) Delete(ctx context.Context, by sale.Actor, id int64) (refusal error) {
+	defer s.Forget(id)
+	err := s.store.Write(ctx, repo.Rows{Vouchers: []int64{id}}, func(ledger *sale.Ledger) {
+		ledger.Actor = by
+		refusal = ledger.Delete(id)
+	})
+	return cmp.Or(err, refusal)
 }
 
 // Audit checks a voucher's stock against its orders.

@@ -80,6 +80,10 @@ func (r *Receiver) Post(ctx context.Context, page sale.FeedPage) error {
 
 func (r *Receiver) sign(ctx context.Context, page sale.FeedPage) (*http.Request, error) {
 	var body bytes.Buffer
+	page, err := apijson.WithoutRequiredValues(page)
+	if err != nil {
+		return nil, err
+	}
 	if err := apijson.WritePage(&body, page); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,11 @@
+ALTER TABLE voucher
+    DROP COLUMN hidden,
+    DROP COLUMN publish_at,
+    DROP COLUMN currency,
+    DROP COLUMN metadata,
+    DROP COLUMN requires,
+    DROP COLUMN auto_confirm,
+    DROP COLUMN limit_by,
+    DROP COLUMN campaign,
+    DROP COLUMN max_attempts,
+    DROP COLUMN redeem_until;
