@@ -18,6 +18,7 @@ type commands struct {
 	Serve       serveCommand       `cmd:"" default:"withargs" help:"Apply pending migrations, then serve. This is the default."`
 	Demo        demoCommand        `cmd:"" help:"Serve on embedded stores, with a voucher on sale and admin token \"demo\"."`
 	Migrate     migrateCommand     `cmd:"" help:"Control the schema."`
+	Import      importCommand      `cmd:"" help:"Create and edit vouchers from a spreadsheet."`
 	Healthcheck healthcheckCommand `cmd:"" help:"Exit with 0 if the service on this machine is ready."`
 	Token       tokenCommand       `cmd:"" help:"Print a signed JWT for testing."`
 	Version     versionCommand     `cmd:"" help:"Print the version."`

@@ -21,8 +21,11 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 var walkthroughs = []struct{ page, heading string }{
 	{"docs/api.md", "One sale, start to finish"},
+	{"docs/api.md", "A members' drop, from the spreadsheet to the till"},
 	{"docs/events.md", "Follow a sale"},
 }
+
+var trustClaims = map[string]string{"SECKILL_TRUST_CLAIMS_HEADER": "true"}
 
 // A step is a block of commands, and the output that the page shows after it.
 type step struct{ commands, shown string }
@@ -64,9 +67,12 @@ func walkthrough(t *testing.T, page, heading string) []step {
 func run(t *testing.T, steps []step, addr string) []string {
 	t.Helper()
 	const endOfStep = "\x1e"
+	binary, err := testenv.ServiceBinary()
+	require.NoError(t, err)
+	here := strings.NewReplacer("localhost:8080", addr, "bin/seckill", "'"+binary+"'")
 	var script strings.Builder
 	for _, step := range steps {
-		script.WriteString(strings.ReplaceAll(step.commands, "localhost:8080", addr) + "printf '" + endOfStep + "'\n")
+		script.WriteString(here.Replace(step.commands) + "printf '" + endOfStep + "'\n")
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
@@ -87,7 +93,7 @@ func TestWalkthroughPrintsWhatThePageShows(t *testing.T) {
 		"make run": startDemo,
 		"MySQL and Redis": func(t *testing.T) *testenv.Service {
 			t.Helper()
-			return testenv.Serve(t, testenv.Settings(t), map[string]string{"SECKILL_DEMO_VOUCHER": "true"})
+			return testenv.Serve(t, testenv.Settings(t), trustClaims, map[string]string{"SECKILL_DEMO_VOUCHER": "true", "SECKILL_DATA_KEY": "demo"})
 		},
 	} {
 		for _, w := range walkthroughs {
@@ -107,5 +113,5 @@ func TestWalkthroughPrintsWhatThePageShows(t *testing.T) {
 
 func startDemo(t *testing.T) *testenv.Service {
 	t.Helper()
-	return testenv.Own(t, testenv.StartService, testenv.ServiceOptions{Args: []string{"demo"}})
+	return testenv.Own(t, testenv.StartService, testenv.ServiceOptions{Args: []string{"demo"}, Env: trustClaims})
 }
