@@ -70,7 +70,7 @@ func (k *strike) cutConnections(ctx context.Context) error {
 
 func (k *strike) dropCommitReplies(ctx context.Context) error {
 	var change string
-	if k.hasFeed {
+	if k.isCurrent {
 		change = faultnet.MySQLChange // or the feed's own commits would take many of the blows
 	}
 	err := k.dropReplies(ctx, k.mysqlWire, "COMMIT", change, faultnet.MySQLCommit)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,10 +37,7 @@ func (s *stage) holdSale(ctx context.Context, strikes []fault, buyersPerSecond i
 	if err != nil {
 		return judge.Tables{}, fmt.Errorf("take the baseline: %w", err)
 	}
-	stopReading, err := s.followEvents(ctx)
-	if err != nil {
-		return judge.Tables{}, fmt.Errorf("follow the feed: %w", err)
-	}
+	stopReading := s.followEvents(ctx)
 	defer stopReading()
 	if err := s.sellUnderFaults(ctx, strikes, buyersPerSecond); err != nil {
 		return judge.Tables{}, err
@@ -83,7 +81,8 @@ func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerS
 	// A short scenario may not yet have seen an order meet each of its fates.
 	return await(ctx, waitLimit, func() (bool, error) {
 		fates, err := s.count(ctx, "SELECT COUNT(DISTINCT status) FROM voucher_order WHERE status IN ('cancelled', 'expired', 'refunded')")
-		return fates == 3, err
+		fansAreDone := !s.isCurrent || s.mischief.LoseSeats || len(judge.UnseenByFans(s.recorder.Since(0))) == 0
+		return fates == 3 && fansAreDone, err
 	})
 }
 
@@ -111,8 +110,9 @@ func (s *stage) awaitOrders(ctx context.Context) error {
 // sellOut sends paying buyers until no unit is left or can come back. Then
 // earlier buyers ask again, when the easy answer would be sold_out.
 func (s *stage) sellOut(ctx context.Context) error {
+	lastOnes := slices.Concat(s.crowd.Series, s.crowd.Sizes)
 	lastUnits := map[int64]int{s.crowd.Plenty: 30}
-	for _, voucher := range s.crowd.Series {
+	for _, voucher := range lastOnes {
 		lastUnits[voucher] = 1
 	}
 	for voucher, units := range lastUnits {
@@ -127,7 +127,7 @@ func (s *stage) sellOut(ctx context.Context) error {
 			s.crowd.BuyForGood(ctx, s.crowd.Plenty)
 		}
 		s.crowd.BuyForGood(ctx, s.crowd.Scarce)
-		for _, voucher := range s.crowd.Series {
+		for _, voucher := range lastOnes {
 			s.crowd.BuyForGood(ctx, voucher)
 		}
 	}

@@ -106,7 +106,7 @@ var scenarios = []scenario{
 	{name: "etcd", locks: etcd, faults: []fault{sessionExpiry}},
 	{name: "migration", locks: oneRedis, faults: []fault{migrationKill}},
 
-	// This one is also the control for the four below, which differ from it
+	// This one is also the control for the six below, which differ from it
 	// only by their sabotage.
 	{name: "no-lock", locks: noLock, faults: []fault{mysqlCut, commitReplyDrop}},
 	{name: "sabotage-index", locks: noLock, faults: []fault{mysqlCut}, sabotage: sabotage{
@@ -120,6 +120,12 @@ var scenarios = []scenario{
 	}},
 	{name: "sabotage-lost-events", locks: noLock, faults: []fault{mysqlCut}, sabotage: sabotage{
 		mischief: tamper.Mischief{LoseEvents: true}, mustBreak: judge.FeedIsExact,
+	}},
+	{name: "sabotage-limits", locks: noLock, faults: []fault{mysqlCut}, sabotage: sabotage{
+		mischief: tamper.Mischief{LoseSeats: true}, mustBreak: judge.OnePerPerson,
+	}},
+	{name: "sabotage-redemption", locks: noLock, faults: []fault{mysqlCut}, sabotage: sabotage{
+		mischief: tamper.Mischief{LoseRedemptions: true}, mustBreak: judge.UsedOnce,
 	}},
 	// Its control is the failover in the scenario replication.
 	{name: "sabotage-async-replica", mysql: asyncPair, locks: oneRedis, faults: []fault{failover}, sabotage: sabotage{

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -50,12 +51,12 @@ const (
 type stage struct {
 	scenario
 	harness.Rig
-	dice     *rand.Rand
-	recorder *history.Recorder
-	history  history.History
-	crowd    *crowd.Crowd
-	follower *follower.Follower
-	hasFeed  bool
+	dice      *rand.Rand
+	recorder  *history.Recorder
+	history   history.History
+	crowd     *crowd.Crowd
+	follower  *follower.Follower
+	isCurrent bool // false of the first release, which has no feed, limits or codes
 
 	instances []*instance
 	binary    string // empty for the working tree's
@@ -119,7 +120,15 @@ func (s *stage) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	s.crowd, err = crowd.New(urls, s.recorder, s.history.Seed)
+	if s.crowd, err = crowd.New(urls, s.recorder, s.history.Seed); err != nil {
+		return err
+	}
+	spec, err := harness.Get(ctx, s.instances[0].URL+"/openapi.yaml", waitLimit)
+	if s.isCurrent = strings.Contains(string(spec), "/redemptions:"); err != nil || !s.isCurrent {
+		return err
+	}
+	err = s.crowd.AddSizes()
+	s.history.Sizes = s.crowd.Sizes
 	return err
 }
 
@@ -129,18 +138,21 @@ func (s *stage) startInstance(ctx context.Context, name string, locks lockRoute)
 		return nil, err
 	}
 	i.settings = map[string]string{
-		"SECKILL_MYSQL_DSN":       i.dsn(i.mysqlLink.Addr, database),
-		"SECKILL_MYSQL_MAX_CONNS": strconv.Itoa(maxConns),
-		"SECKILL_ADMIN_TOKEN":     crowd.AdminToken,
-		"SECKILL_PAYMENT_TOKEN":   crowd.PaymentToken,
-		"SECKILL_READER_TOKEN":    follower.ReaderToken,
-		"SECKILL_WEBHOOK_URL":     s.follower.WebhookURL(),
-		"SECKILL_WEBHOOK_SECRET":  follower.WebhookSecret,
-		"SECKILL_DEMO_VOUCHER":    "false",
-		"SECKILL_ORDER_TIMEOUT":   orderTimeout.String(),
-		"SECKILL_LOCK_TTL":        lockTTL.String(),
-		"SECKILL_SHUTDOWN_DELAY":  shutdownDelay.String(),
-		"SECKILL_ON_LOCK_OUTAGE":  "refuse",
+		"SECKILL_MYSQL_DSN":           i.dsn(i.mysqlLink.Addr, database),
+		"SECKILL_MYSQL_MAX_CONNS":     strconv.Itoa(maxConns),
+		"SECKILL_ADMIN_TOKEN":         crowd.AdminToken,
+		"SECKILL_PAYMENT_TOKEN":       crowd.PaymentToken,
+		"SECKILL_MERCHANT_TOKEN":      crowd.MerchantToken,
+		"SECKILL_DATA_KEY":            "the data key of the fault suite alone",
+		"SECKILL_TRUST_CLAIMS_HEADER": "true",
+		"SECKILL_READER_TOKEN":        follower.ReaderToken,
+		"SECKILL_WEBHOOK_URL":         s.follower.WebhookURL(),
+		"SECKILL_WEBHOOK_SECRET":      follower.WebhookSecret,
+		"SECKILL_DEMO_VOUCHER":        "false",
+		"SECKILL_ORDER_TIMEOUT":       orderTimeout.String(),
+		"SECKILL_LOCK_TTL":            lockTTL.String(),
+		"SECKILL_SHUTDOWN_DELAY":      shutdownDelay.String(),
+		"SECKILL_ON_LOCK_OUTAGE":      "refuse",
 	}
 	if s.proceed {
 		i.settings["SECKILL_ON_LOCK_OUTAGE"] = "proceed"

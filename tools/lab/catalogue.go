@@ -34,7 +34,7 @@ func catalogue() []experiment {
 	all := []experiment{
 		checkThenInsert, lostUpdate, processMutex, unlockBeforeCommit, outsideTransaction,
 		leaseExpires, plainDel, stuckHolder, failover, clockJump, pausedHolder, starvation, stampede,
-		skippedEvent,
+		skippedEvent, manyAccounts,
 	}
 	for i := range all {
 		all[i].number = i + 1

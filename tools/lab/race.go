@@ -37,7 +37,7 @@ func (s *scene) race(actors ...*actor) {
 				return true
 			}
 			if s.rowWaiters() > rowWaiters {
-				s.note("MySQL", "makes %s wait for the voucher's row", a.name)
+				s.note("MySQL", "makes %s wait for a locked row", a.name)
 				return true
 			}
 			return false

@@ -2,6 +2,7 @@ package crowd
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,8 +16,9 @@ import (
 
 // The tokens that the instances must be started with.
 const (
-	AdminToken   = "admin-token-of-the-fault-suite-only"
-	PaymentToken = "payment-token-of-the-fault-suite-only"
+	AdminToken    = "admin-token-of-the-fault-suite-only"
+	PaymentToken  = "payment-token-of-the-fault-suite-only"
+	MerchantToken = "merchant-token-of-the-fault-suite-only"
 )
 
 // patience outlasts every fault, so a client never hangs up on a live request.
@@ -39,13 +41,23 @@ func (c *Crowd) Send(request history.Request) history.Reply {
 		path, body = "/voucher-order", map[string]any{"voucher_id": request.Voucher}
 	case history.Pay:
 		token, body = PaymentToken, map[string]any{"payment_ref": request.PaymentRef}
+		if request.Revive {
+			body["revive"] = true
+		}
 	case history.Refund:
 		token, body = PaymentToken, map[string]any{"restock": true}
 	case history.List:
 		method, path = http.MethodGet, "/voucher-order"
-	case history.Cancel:
+	case history.Read:
+		method, path = http.MethodGet, "/voucher-order/"+request.OrderID
+	case history.Redeem:
+		path, token, body = "/redemptions", MerchantToken, map[string]any{"code": request.RedeemCode, "redemption_ref": request.RedemptionRef}
+	case history.Cancel, history.Reinstate:
+		if request.Version != 0 {
+			body = map[string]any{"version": request.Version}
+		}
 	}
-	header := http.Header{"X-User-Id": {request.User}}
+	header := http.Header{"X-User-Id": {request.User}, "X-User-Claims": {fmt.Sprintf(`{"phone": %q}`, cmp.Or(request.Person, request.User))}}
 	if token != "" {
 		header = bearer(token)
 	}
@@ -56,15 +68,23 @@ func (c *Crowd) Send(request history.Request) history.Reply {
 			Code        string `json:"code"`
 			OrderID     string `json:"order_id"`
 			OrderStatus string `json:"order_status"`
+			Status      any    `json:"status"` // a number in a problem
+			Version     int64  `json:"version"`
+			Attempts    int64  `json:"attempts"`
+			RedeemCode  string `json:"redeem_code"`
 		}
 		status, id, err := c.exchange(method, c.balancer.url(request.Instance)+path, header, body, &answer)
 		if err != nil {
 			dial, isNetwork := errors.AsType[*net.OpError](err)
 			return history.Reply{Error: err.Error(), NotSent: isNetwork && dial.Op == "dial"}
 		}
+		if ofOrder, isOrder := answer.Status.(string); isOrder {
+			answer.OrderStatus = ofOrder
+		}
 		return history.Reply{
 			Status: status, Code: answer.Code, RequestID: id,
 			OrderID: answer.ID + answer.OrderID, OrderStatus: answer.OrderStatus,
+			Version: answer.Version, Attempts: answer.Attempts, RedeemCode: answer.RedeemCode,
 		}
 	})
 }

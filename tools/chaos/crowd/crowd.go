@@ -1,4 +1,4 @@
-// Package crowd plays the buyers and the payment system of a sale, and records
+// Package crowd plays the buyers, the payment system and the tills of a sale, and records
 // every request that they make.
 package crowd
 
@@ -32,9 +32,9 @@ const (
 
 // A Crowd is the clients of one sale.
 type Crowd struct {
-	// Plenty, Scarce and Series are the vouchers' IDs, and Totals has their units.
+	// Plenty, Scarce, Series and Sizes are the vouchers' IDs, and Totals has their units.
 	Plenty, Scarce int64
-	Series         []int64
+	Series, Sizes  []int64
 	Totals         map[int64]int64
 
 	seed     uint64
@@ -42,6 +42,7 @@ type Crowd struct {
 	balancer *balancer
 	recorder *history.Recorder
 	visitors atomic.Uint64
+	fans     atomic.Uint64
 }
 
 // New opens a sale on the given instances, whose base URLs are by name.
@@ -144,7 +145,7 @@ func (c *Crowd) AskAgain() {
 	for i, call := range calls {
 		inDoubt := call.Reply.Code == "outcome_unknown" || call.Reply.Status == 0 && !call.Reply.NotSent
 		if call.Op != history.List && (inDoubt || i%stride == 0) {
-			c.Send(history.Request{Op: history.Order, Instance: c.balancer.pick(i), User: call.User, Voucher: call.Voucher})
+			c.Send(history.Request{Op: history.Order, Instance: c.balancer.pick(i), User: call.User, Person: call.Person, Voucher: call.Voucher})
 		}
 	}
 }

@@ -2,8 +2,10 @@ package crowd
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,11 +27,21 @@ type visit struct {
 	voucher int64
 	orderID string
 	turn    int // each request goes to the next instance
+
+	// These are for second chances and the till.
+	person  string
+	seen    history.Reply // the order as its owner last saw it
+	charges int           // that have been given up
+	revives bool
 }
 
 func (v *visit) shop(ctx context.Context) {
 	if v.chance(collectorPercent) {
 		v.collect(ctx)
+		return
+	}
+	if (v.chance(fanPercent) || v.crowd.fans.Load() < earlyFans) && len(v.crowd.Sizes) > 0 {
+		v.chaseSizes(ctx)
 		return
 	}
 	if v.chance(30) {
@@ -115,12 +127,18 @@ func (v *visit) race(ops ...history.Op) []history.Reply {
 
 func (v *visit) request(op history.Op) history.Request {
 	v.turn++
-	request := history.Request{Op: op, Instance: v.crowd.balancer.pick(v.turn), User: v.user, Voucher: v.voucher}
+	request := history.Request{Op: op, Instance: v.crowd.balancer.pick(v.turn), User: v.user, Person: v.person, Voucher: v.voucher}
 	if op != history.Order {
 		request.OrderID = v.orderID
 	}
-	if op == history.Pay {
-		request.PaymentRef = "payment-of-" + v.user
+	switch op {
+	case history.Pay:
+		request.PaymentRef, request.Revive = "payment-of-"+v.user+strings.Repeat("+", v.charges), v.revives
+	case history.Cancel, history.Reinstate:
+		request.Version = v.seen.Version
+	case history.Redeem:
+		request.RedeemCode, request.RedemptionRef = v.seen.RedeemCode, fmt.Sprint("till-", v.turn)
+	default:
 	}
 	return request
 }

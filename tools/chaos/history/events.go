@@ -33,17 +33,19 @@ type Event struct {
 
 // An OrderState is all that is known of an order at one version.
 type OrderState struct {
-	ID         string `json:"id"`
-	User       string `json:"user_id"`
-	Voucher    int64  `json:"voucher_id"`
-	Status     string `json:"status"`
-	Version    int64  `json:"version"`
-	PriceCents int64  `json:"price_cents"`
-	PaymentRef string `json:"payment_ref"`
-	ExpiresAt  Micros `json:"expires_at"`
-	PaidAt     Micros `json:"paid_at"`
-	CreatedAt  Micros `json:"created_at"`
-	UpdatedAt  Micros `json:"updated_at"`
+	ID            string `json:"id"`
+	User          string `json:"user_id"`
+	Voucher       int64  `json:"voucher_id"`
+	Status        string `json:"status"`
+	Version       int64  `json:"version"`
+	PriceCents    int64  `json:"price_cents"`
+	PaymentRef    string `json:"payment_ref"`
+	RedemptionRef string `json:"redemption_ref"`
+	RedeemedAt    Micros `json:"redeemed_at"`
+	ExpiresAt     Micros `json:"expires_at"`
+	PaidAt        Micros `json:"paid_at"`
+	CreatedAt     Micros `json:"created_at"`
+	UpdatedAt     Micros `json:"updated_at"`
 }
 
 // Micros is a time in microseconds since 1970, or zero for none.

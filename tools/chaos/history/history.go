@@ -19,7 +19,9 @@ type History struct {
 	// MaxSessions is the stated bound on one instance's sessions in MySQL.
 	MaxSessions int
 	// Totals has the number of units that each voucher was given.
-	Totals  map[int64]int64
+	Totals map[int64]int64
+	// Sizes are the vouchers of one campaign, with a limit for each person. The first release has none.
+	Sizes   []int64
 	Faults  []Fault
 	Remains Remains
 	// Stalls are the times when the suite's own process did not get to run.
@@ -45,13 +47,16 @@ func (s Span) Contains(t time.Duration) bool { return s.Start <= t && t <= s.End
 // An Op is what a client asked for.
 type Op string
 
-// The requests that clients make. A refund always restocks.
+// The requests that clients make. A refund always restocks, and is never forced.
 const (
-	Order  Op = "order"
-	Cancel Op = "cancel"
-	Pay    Op = "pay"
-	Refund Op = "refund"
-	List   Op = "list" // the user's own orders
+	Order     Op = "order"
+	Cancel    Op = "cancel"
+	Pay       Op = "pay"
+	Refund    Op = "refund"
+	Reinstate Op = "reinstate"
+	Redeem    Op = "redeem"
+	Read      Op = "read" // one order, by its owner
+	List      Op = "list" // the user's own orders
 )
 
 // A Request is what a client sent.
@@ -62,6 +67,12 @@ type Request struct {
 	Voucher    int64
 	OrderID    string `json:",omitempty"`
 	PaymentRef string `json:",omitempty"`
+
+	Person        string `json:",omitempty"` // behind the user; empty for one who has a single account
+	Version       int64  `json:",omitempty"` // that a cancellation or a reinstatement saw
+	Revive        bool   `json:",omitempty"`
+	RedeemCode    string `json:",omitempty"`
+	RedemptionRef string `json:",omitempty"`
 }
 
 // A Reply is what came back.
@@ -70,6 +81,9 @@ type Reply struct {
 	Code        string `json:",omitempty"` // of a problem
 	OrderID     string `json:",omitempty"`
 	OrderStatus string `json:",omitempty"`
+	Version     int64  `json:",omitempty"` // of an order that was given whole
+	Attempts    int64  `json:",omitempty"`
+	RedeemCode  string `json:",omitempty"`
 	RequestID   string `json:",omitempty"` // finds the request in the instance's log
 	Error       string `json:",omitempty"` // why no reply arrived
 	NotSent     bool   `json:",omitempty"` // no connection could be made

@@ -8,13 +8,15 @@ import (
 
 // The rules in this file set what the shop was told beside what was stored.
 
-// steps has, for each type of event, the status that it needs and the one that it gives.
-var steps = map[string][2]string{
-	"order.placed":    {"", unpaid},
-	"order.paid":      {unpaid, paid},
-	"order.cancelled": {unpaid, cancelled},
-	"order.expired":   {unpaid, expired},
-	"order.refunded":  {paid, refunded},
+// steps has, for each type of event, the statuses that it may go from and to.
+var steps = map[string][][2]string{
+	"order.placed":     {{"", unpaid}},
+	"order.paid":       {{unpaid, paid}, {expired, paid}},
+	"order.cancelled":  {{unpaid, cancelled}},
+	"order.expired":    {{unpaid, expired}},
+	"order.reinstated": {{cancelled, unpaid}, {expired, unpaid}},
+	"order.redeemed":   {{paid, paid}},
+	"order.refunded":   {{paid, refunded}},
 }
 
 func (t *trial) feedIsExact(complain complaint) {
@@ -77,9 +79,12 @@ func (t *trial) rebuild(events []history.Event, complain complaint) {
 			}
 			refused[p] = true
 		default:
-			if e.Order.Version != before.Version+1 || steps[e.Type] != [2]string{before.Status, e.Order.Status} {
+			if e.Order.Version != before.Version+1 || !slices.Contains(steps[e.Type], [2]string{before.Status, e.Order.Status}) {
 				complain("event %s, %s, takes order %s from version %d (%s) to %d (%s)",
 					e.ID, e.Type, e.Order.ID, before.Version, before.Status, e.Order.Version, e.Order.Status)
+			}
+			if e.Type == "order.paid" && refused[payment{e.Order.ID, e.Order.PaymentRef}] {
+				complain("event %s accepts payment %q, whose money was to be returned", e.ID, e.Order.PaymentRef)
 			}
 			orders[e.Order.ID] = e.Order
 		}

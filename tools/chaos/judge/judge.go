@@ -22,6 +22,8 @@ const (
 	AcceptedExists    Rule = "accepted-exists"
 	RefusedIsAbsent   Rule = "refused-is-absent"
 	OwnerToldTruth    Rule = "owner-told-truth"
+	OnePerPerson      Rule = "one-per-person"
+	UsedOnce          Rule = "used-once"
 	FeedIsExact       Rule = "feed-is-exact"
 	WebhookIsExact    Rule = "webhook-is-exact"
 	AnsweredInTime    Rule = "answered-in-time"
@@ -57,6 +59,8 @@ var checks = []struct {
 	{AcceptedExists, (*trial).acceptedExists},
 	{RefusedIsAbsent, (*trial).refusedIsAbsent},
 	{OwnerToldTruth, (*trial).ownerToldTruth},
+	{OnePerPerson, (*trial).onePerPerson},
+	{UsedOnce, (*trial).usedOnce},
 	{FeedIsExact, (*trial).feedIsExact},
 	{WebhookIsExact, (*trial).webhookIsExact},
 	{AnsweredInTime, (*trial).answeredInTime},
@@ -96,6 +100,7 @@ type trial struct {
 	tables  Tables
 	parts   []history.Fault // each fault, and each second one
 	orders  map[string]Order
+	states  map[string]history.OrderState
 	live    map[int64]int64 // unpaid and paid orders, by voucher
 	callsOf map[buyer][]history.Call
 }
@@ -105,6 +110,7 @@ func newTrial(h history.History, tables Tables) *trial {
 		History: h,
 		tables:  tables,
 		orders:  map[string]Order{},
+		states:  map[string]history.OrderState{},
 		live:    map[int64]int64{},
 		callsOf: map[buyer][]history.Call{},
 	}
@@ -113,9 +119,12 @@ func newTrial(h history.History, tables Tables) *trial {
 	}
 	for _, order := range tables.Orders {
 		t.orders[order.ID] = order
-		if order.Status == unpaid || order.Status == paid {
+		if isLive(order.Status) {
 			t.live[order.Voucher]++
 		}
+	}
+	for _, state := range tables.States {
+		t.states[state.ID] = state
 	}
 	for _, call := range h.Calls {
 		key := buyer{call.User, call.Voucher}

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/seckill/seckill/tools/chaos/history"
 )
@@ -49,6 +50,26 @@ func (t *trial) enoughTraffic(complain complaint) {
 			complain("the run never saw the outcome %s", outcome)
 		}
 	}
+	if unseen := UnseenByFans(t.Calls); len(t.Sizes) > 0 && len(unseen) > 0 {
+		complain("the run never saw the outcomes %v", unseen)
+	}
+}
+
+// UnseenByFans lists what the limits, the second chances and the till have yet to show.
+func UnseenByFans(calls []history.Call) []string {
+	seen := map[string]bool{}
+	for _, call := range calls {
+		switch {
+		case !accepted(call):
+			seen[call.Reply.Code] = true
+		case call.Revive && call.Reply.Attempts > 1 && call.Reply.Version == 3: // placed, expired, paid
+			seen["revive"] = true
+		default:
+			seen[string(call.Op)] = true
+		}
+	}
+	all := []string{"limit_reached", "reinstate", "revive", "redeem"}
+	return slices.DeleteFunc(all, func(outcome string) bool { return seen[outcome] })
 }
 
 // CallsDuring counts the calls that were under way at some time in span.

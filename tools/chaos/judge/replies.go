@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"math"
 	"net/http"
 	"slices"
@@ -21,7 +22,7 @@ func inDoubt(c history.Call) bool {
 	return unanswered || c.Reply.Code == "outcome_unknown" || c.Reply.Code == "internal"
 }
 
-// laterStatuses has, for each status, those that the order can end in.
+// laterStatuses has, for each status, those that the order can end in without a second chance.
 var laterStatuses = map[string][]string{
 	unpaid:    {unpaid, paid, cancelled, expired, refunded},
 	paid:      {paid, refunded},
@@ -30,12 +31,31 @@ var laterStatuses = map[string][]string{
 	refunded:  {refunded},
 }
 
+// canFollow reports whether an order that once had a status can have ended as it did.
+func (t *trial) canFollow(status string, order Order) bool {
+	switch {
+	case (status == cancelled || status == expired) && t.mayHaveChanged(order, history.Reinstate):
+		return true
+	case status == expired && slices.Contains(laterStatuses[paid], order.Status):
+		return t.wasAsked(order.User, order.Voucher, func(c history.Call) bool { return c.Revive && c.PaymentRef == order.PaymentRef })
+	default:
+		return slices.Contains(laterStatuses[status], order.Status)
+	}
+}
+
+// wasAsked reports whether a buyer had such a request that was accepted or left in doubt.
+func (t *trial) wasAsked(user string, voucher int64, matches func(history.Call) bool) bool {
+	return slices.ContainsFunc(t.callsOf[buyer{user, voucher}], func(c history.Call) bool { return matches(c) && (accepted(c) || inDoubt(c)) })
+}
+
 // statusAfter has the status that each request gives an order.
 var statusAfter = map[history.Op]string{
-	history.Order:  unpaid,
-	history.Pay:    paid,
-	history.Cancel: cancelled,
-	history.Refund: refunded,
+	history.Order:     unpaid,
+	history.Pay:       paid,
+	history.Cancel:    cancelled,
+	history.Refund:    refunded,
+	history.Reinstate: unpaid,
+	history.Redeem:    paid,
 }
 
 func (t *trial) acceptedExists(complain complaint) {
@@ -47,8 +67,10 @@ func (t *trial) acceptedExists(complain complaint) {
 		switch {
 		case !stored || order.User != call.User || order.Voucher != call.Voucher:
 			complain("%s: this buyer has no order %q", describe(call), call.Reply.OrderID)
-		case !slices.Contains(laterStatuses[statusAfter[call.Op]], order.Status):
+		case !t.canFollow(cmp.Or(statusAfter[call.Op], call.Reply.OrderStatus), order):
 			complain("%s: order %s is %s", describe(call), order.ID, order.Status)
+		case t.Told != nil && t.states[order.ID].Version < call.Reply.Version:
+			complain("%s: order %s went back from version %d", describe(call), order.ID, call.Reply.Version)
 		case call.Op == history.Pay && order.PaymentRef != call.PaymentRef:
 			complain("%s: order %s has payment %q, not %q", describe(call), order.ID, order.PaymentRef, call.PaymentRef)
 		}
@@ -73,6 +95,17 @@ func (t *trial) refusedIsAbsent(complain complaint) {
 			complain("order %s expired before its time", order.ID)
 		}
 	}
+	if t.Told == nil {
+		return
+	}
+	// The rows do not show a step that a later one undid. A delayed request has an old version.
+	for _, e := range t.Told.Feed {
+		op := map[string]history.Op{"order.cancelled": history.Cancel, "order.reinstated": history.Reinstate}[e.Type]
+		isCause := func(c history.Call) bool { return c.Op == op && (c.Version == 0 || c.Version == e.Order.Version-1) }
+		if op != "" && !t.wasAsked(e.Order.User, e.Order.Voucher, isCause) {
+			complain("event %s, %s, made version %d of order %s, and no request can have done that", e.ID, e.Type, e.Order.Version, e.Order.ID)
+		}
+	}
 }
 
 func (t *trial) mayHavePlaced(order Order) bool {
@@ -85,9 +118,8 @@ func (t *trial) mayHavePlaced(order Order) bool {
 }
 
 func (t *trial) mayHaveChanged(order Order, op history.Op) bool {
-	return slices.ContainsFunc(t.callsOf[buyer{order.User, order.Voucher}], func(c history.Call) bool {
-		return c.Op == op && c.OrderID == order.ID && (accepted(c) || inDoubt(c)) &&
-			(op != history.Pay || c.PaymentRef == order.PaymentRef)
+	return t.wasAsked(order.User, order.Voucher, func(c history.Call) bool {
+		return c.Op == op && c.OrderID == order.ID && (op != history.Pay || c.PaymentRef == order.PaymentRef)
 	})
 }
 
@@ -139,8 +171,8 @@ func (t *trial) checkConflict(call history.Call, complain complaint) {
 	switch call.Reply.Code {
 	case "already_ordered":
 		id = call.Reply.OrderID
-	case "order_closed", "order_not_paid":
-	case "order_not_found":
+	case "order_closed", "order_not_paid", "order_changed", "no_attempts_left", "already_redeemed":
+	case "order_not_found", "code_not_found":
 		complain("%s: an earlier reply had named order %s", describe(call), id)
 		return
 	default:
@@ -150,7 +182,7 @@ func (t *trial) checkConflict(call history.Call, complain complaint) {
 	switch {
 	case !stored || order.User != call.User || order.Voucher != call.Voucher:
 		complain("%s: this buyer has no order %q", describe(call), id)
-	case !slices.Contains(laterStatuses[call.Reply.OrderStatus], order.Status):
+	case !t.canFollow(call.Reply.OrderStatus, order):
 		complain("%s: order %s was said to be %q and is %s", describe(call), id, call.Reply.OrderStatus, order.Status)
 	case call.Op == history.Pay && order.PaymentRef == call.PaymentRef:
 		complain("%s: the payer was told to return payment %q, which order %s holds", describe(call), call.PaymentRef, id)

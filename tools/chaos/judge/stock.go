@@ -21,7 +21,7 @@ func (t *trial) noOversell(complain complaint) {
 	}
 }
 
-// noDuplicate counts closed orders too: they give their owner no second try.
+// noDuplicate counts closed orders too: their owner gets no second one.
 func (t *trial) noDuplicate(complain complaint) {
 	first := map[buyer]string{}
 	for _, order := range t.tables.Orders {

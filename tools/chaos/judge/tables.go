@@ -87,12 +87,15 @@ func ReadTables(ctx context.Context, db *sql.DB) (tables Tables, err error) {
 
 // ReadStates reads every column of every order.
 func ReadStates(ctx context.Context, db *sql.DB) ([]history.OrderState, error) {
-	query := "SELECT id, user_id, voucher_id, status, version, price_cents, COALESCE(payment_ref, '')"
-	for _, column := range []string{"expires_at", "paid_at", "created_at", "updated_at"} {
+	query := "SELECT id, user_id, voucher_id, status, version, price_cents, COALESCE(payment_ref, ''), COALESCE(redemption_ref, '')"
+	for _, column := range []string{"redeemed_at", "expires_at", "paid_at", "created_at", "updated_at"} {
 		query += ", COALESCE(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', " + column + "), 0)"
 	}
 	return readAll(ctx, db, query+" FROM voucher_order ORDER BY id", func(o *history.OrderState) []any {
-		return []any{&o.ID, &o.User, &o.Voucher, &o.Status, &o.Version, &o.PriceCents, &o.PaymentRef, &o.ExpiresAt, &o.PaidAt, &o.CreatedAt, &o.UpdatedAt}
+		return []any{
+			&o.ID, &o.User, &o.Voucher, &o.Status, &o.Version, &o.PriceCents, &o.PaymentRef, &o.RedemptionRef,
+			&o.RedeemedAt, &o.ExpiresAt, &o.PaidAt, &o.CreatedAt, &o.UpdatedAt,
+		}
 	})
 }
 

@@ -24,6 +24,10 @@ type Mischief struct {
 	CommitLate time.Duration
 	// LoseEvents lets some transactions commit without their events.
 	LoseEvents bool
+	// LoseSeats lets orders commit without their people's seats.
+	LoseSeats bool
+	// LoseRedemptions saves a redemption without its time, so the order looks unused.
+	LoseRedemptions bool
 }
 
 // A Proxy stands between unencrypted clients and one server.
@@ -95,10 +99,18 @@ var (
 	okPacket      = []byte{7, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0}
 	takeStock     = []byte("SET stock = stock -")
 	insertEvents  = []byte("\x03" + faultnet.MySQLChange)
+	insertSeats   = []byte("\x03INSERT INTO seckill_seat (")
+	redeemedAt    = regexp.MustCompile("redeemed_at = '[^']*'")
 	forUpdate     = regexp.MustCompile("FOR UPDATE( SKIP LOCKED)?")
 )
 
 func blank(text []byte) []byte { return bytes.Repeat([]byte(" "), len(text)) }
+
+// overwrite keeps the length of text, and so of its packet.
+func overwrite(text []byte, with string) {
+	copy(text, blank(text))
+	copy(text, with)
+}
 
 type session struct {
 	Mischief
@@ -116,10 +128,14 @@ func (s *session) request(packet []byte) error {
 	}
 	if s.LoseEvents && bytes.HasPrefix(packet[headerSize:], insertEvents) {
 		if s.inserts++; s.inserts%loseEvery == 0 {
-			statement := packet[headerSize+1:]
-			copy(statement, blank(statement))
-			copy(statement, "DO 0")
+			overwrite(packet[headerSize+1:], "DO 0")
 		}
+	}
+	if s.LoseSeats && bytes.HasPrefix(packet[headerSize:], insertSeats) {
+		overwrite(packet[headerSize+1:], "DO 0")
+	}
+	if s.LoseRedemptions {
+		overwrite(redeemedAt.Find(packet), "redeemed_at = NULL")
 	}
 	if s.CommitLate > 0 && bytes.Equal(packet[headerSize:], commitPayload) {
 		s.answered.Store(true)
