@@ -3,9 +3,10 @@
 --   wrk -t2 -c256 -d10s --timeout 10s -s loadtest/wrk/orders.lua http://127.0.0.1:8080 -- voucher=1
 --
 -- Options, each as name=value:
---   voucher   an ID, or a range such as 5-104 to buy from each in turn (default 1)
+--   voucher   an ID, or a range such as 5-104 or a list such as 7,263, to buy from each in turn (default 1)
 --   run       ends every user ID (default: random, so that a second run has new users)
 --   tokens    a file of JWTs, one a line, to send in place of X-User-Id; needs -t1
+--   claim     a claim, such as phone_number, to send in X-User-Claims with a new value each time
 --   statuses  "off" spares wrk from handing each reply to Lua
 --   get       a path to GET in place of ordering, at the same cost to wrk: a baseline
 --   posts     a file of requests to POST in place of ordering, each once: a line has a path,
@@ -33,11 +34,11 @@ local function random_name()
 end
 
 local function parse(args)
-  local options = { voucher = "1", run = random_name(), tokens = false, statuses = "on", get = false, posts = false }
+  local options = { voucher = "1", run = random_name(), tokens = false, claim = false, statuses = "on", get = false, posts = false }
   for _, arg in ipairs(args) do
     local name, value = arg:match("^(%a+)=(.+)$")
     if not name or options[name] == nil then
-      fail("unknown option " .. arg .. "; use voucher=, run=, tokens=, statuses=, get= or posts=")
+      fail("unknown option " .. arg .. "; use voucher=, run=, tokens=, claim=, statuses=, get= or posts=")
     end
     options[name] = value
   end
@@ -78,14 +79,23 @@ local function posts_from(file)
   end
 end
 
+local function voucher_ids(list)
+  local ids = {}
+  for part in (list .. ","):gmatch("(.-),") do
+    local first, last = part:match("^(%d+)%-?(%d*)$")
+    first, last = tonumber(first or ""), tonumber(last or "") or tonumber(first or "")
+    if not first or last < first or #ids + last - first >= 10000 then
+      fail("voucher must be an ID, or a range of at most 10000 such as 5-104, or a list such as 7,263")
+    end
+    for id = first, last do table.insert(ids, id) end
+  end
+  return ids
+end
+
 function init(args)
   local options = parse(args)
   if options.posts then request = posts_from(open(options, "posts")) end
-  local first, last = options.voucher:match("^(%d+)%-?(%d*)$")
-  first, last = tonumber(first or ""), tonumber(last or "") or tonumber(first or "")
-  if not first or last < first or last - first >= 10000 then
-    fail("voucher must be an ID, or a range of at most 10000 such as 5-104")
-  end
+  local vouchers = voucher_ids(options.voucher)
 
   local header = "X-User-Id: "
   if options.tokens then
@@ -103,11 +113,18 @@ function init(args)
       state = (state * 1664525 + 1013904223) % 4294967296
       return bit.tohex(state) .. suffix
     end
+    if options.claim then
+      local new_user = identity
+      identity = function()
+        local user = new_user()
+        return ('%s\r\nX-User-Claims: {"%s":"%s"}'):format(user, options.claim, user)
+      end
+    end
   end
 
   local prefix = wrk.path:gsub("/$", "")
   local line = options.get and "GET " .. prefix .. options.get or "POST " .. prefix .. "/voucher-order"
-  for id = first, last do
+  for _, id in ipairs(vouchers) do
     local body = options.get and "" or ('{"voucher_id":%d}'):format(id)
     table.insert(heads, ("%s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n%s"):format(line, wrk.headers.Host, #body, header))
     table.insert(tails, "\r\n\r\n" .. body)

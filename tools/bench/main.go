@@ -42,6 +42,7 @@ type flags struct {
 	MySQLArg  []string          `name:"mysql-arg" sep:"none" placeholder:"OPTION" help:"An option for mysqld, as --mysql-arg=--name=value. May be repeated."`
 	Binary    string            `type:"existingfile" placeholder:"FILE" help:"Measure this build of the service, and not the source tree."`
 	Baseline  string            `type:"existingfile" placeholder:"FILE" help:"Also measure this other build, such as the last release, on a database of its own."`
+	Previous  string            `type:"existingfile" placeholder:"FILE" help:"Also measure the build from before a new feature, which a plain voucher must not pay for."`
 	Reference string            `type:"existingfile" placeholder:"BINARY" help:"Also measure an outside program. It is run as 'BINARY ceiling' and 'BINARY textbook' with SECKILL_ADDR, SECKILL_MYSQL_DSN and SECKILL_REDIS_URL, answers /readyz and sells voucher 1."`
 	Profile   bool              `help:"Save a CPU profile of the service for each trial's last round. That slows it a little."`
 	Out       string            `default:"out/bench" type:"path" placeholder:"DIR" help:"Where the results go (out/bench)."`
@@ -62,6 +63,8 @@ func (f flags) Validate() error {
 		return errors.New("--memory-users must be at least 10")
 	case f.Baseline == "" && slices.Contains(f.Measures, "baseline"):
 		return errors.New("the baseline measure needs --baseline")
+	case f.Previous == "" && slices.Contains(f.Measures, "previous"):
+		return errors.New("the previous measure needs --previous")
 	}
 	return nil
 }

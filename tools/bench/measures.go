@@ -58,6 +58,9 @@ func allMeasures(f flags) []measure {
 		{"orders", "Committed orders/s, over /livez", peak, livez, refCeiling, nil},
 		{"baseline", "Committed orders/s, over the baseline build", peak, source{"baseline-orders", rate}, none, atLeast(0.85)},
 		{"baseline", "Sold-out replies/s, over the baseline build", source{"sold-out", rate}, source{"baseline-sold-out", rate}, none, nil},
+		{"previous", "Committed orders/s on a plain voucher, over the previous build", peak, source{"previous-orders", rate}, none, atLeast(0.95)},
+		{"limits", "Orders/s with limit_by and a campaign, over a plain voucher's", source{"limited", rate}, peak, none, atLeast(0.60)},
+		{"limits", "… spread over ten vouchers of one campaign", source{"limited-sizes", rate}, peak, none, nil},
 		{"payments", "Payments/s, over orders/s", source{"payments", rate}, peak, none, atLeast(0.70)},
 		{"cancellations", "Cancellations/s, over orders/s", source{"cancellations", rate}, peak, none, atLeast(0.70)},
 		{"feed", "Events/s to one reader who is catching up, over orders/s", source{"feed-catch-up", rate}, peak, none, atLeast(3)},
@@ -105,6 +108,9 @@ func chooseMeasures(f flags) []measure {
 	return slices.DeleteFunc(allMeasures(f), func(m measure) bool {
 		if m.name == "baseline" {
 			return f.Baseline == ""
+		}
+		if m.name == "previous" {
+			return f.Previous == ""
 		}
 		return len(f.Measures) > 0 && !slices.Contains(f.Measures, m.name)
 	})

@@ -18,6 +18,7 @@ const (
 	fewOrders
 	manyOrders
 	baselineTables  // as noOrders, with the schema of the --baseline build
+	previousTables  // the same for --previous
 	lockTables      // as the migrations leave them
 	referenceTables // the outside program makes its own
 )
@@ -32,6 +33,8 @@ func (b *bench) binaryFor(t table) string {
 	switch t {
 	case baselineTables:
 		return b.Baseline
+	case previousTables:
+		return b.Previous
 	case referenceTables:
 		return b.Reference
 	default:
@@ -62,7 +65,7 @@ func (b *bench) prepare(ctx context.Context, t table) (*database, error) {
 		b.databases[t] = d
 	}
 	switch {
-	case t == noOrders || t == baselineTables:
+	case t == noOrders || t == baselineTables || t == previousTables:
 		return d, d.fill(ctx, 0)
 	case t == fewOrders:
 		return d, d.fill(ctx, b.StoredFew)
@@ -95,14 +98,20 @@ func (d *database) fill(ctx context.Context, n int64) error {
 		"TRUNCATE voucher",
 		fmt.Sprintf("INSERT INTO voucher (id, title, stock, total) VALUES (1, 'An earlier sale', 0, %d)", n),
 	}
-	var hasFeed bool // a baseline may be from before it
-	err := d.db.QueryRowContext(ctx,
-		"SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'seckill_feed'").Scan(&hasFeed)
-	if err != nil {
-		return err
-	}
-	if hasFeed {
-		steps = append(steps, "TRUNCATE seckill_outbox", "TRUNCATE seckill_feed", "UPDATE seckill_feed_mark SET position = 0, batch_id = ''")
+	// A build that is measured beside ours may be from before any of these tables.
+	for table, emptying := range map[string][]string{
+		"seckill_feed": {"TRUNCATE seckill_outbox", "TRUNCATE seckill_feed", "UPDATE seckill_feed_mark SET position = 0, batch_id = ''"},
+		"seckill_seat": {"TRUNCATE seckill_seat", "TRUNCATE seckill_campaign"},
+	} {
+		var exists bool
+		err := d.db.QueryRowContext(ctx,
+			"SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?", table).Scan(&exists)
+		if err != nil {
+			return err
+		}
+		if exists {
+			steps = append(steps, emptying...)
+		}
 	}
 	for first := int64(1); first <= n; first += seedChunk {
 		steps = append(steps, fmt.Sprintf(seedOrders, first, min(first+seedChunk-1, n)))
