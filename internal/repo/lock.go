@@ -24,8 +24,9 @@ type Rows struct {
 	// voucher a held order is always skipped: the whole sale would wait with it.
 	IfHeld IfHeld
 
-	// Within is a campaign to wait for before all else. It needs [Skip], to keep the order of waits.
-	Within string
+	// Within is a campaign to wait for before all else. IfHeld must then be [Skip], to keep the order of waits.
+	Within       string
+	IfWithinHeld IfHeld
 
 	toWrite bool
 }
@@ -50,8 +51,8 @@ func (s *Store) Read(ctx context.Context, rows Rows) (ledger *sale.Ledger, err e
 func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
 	ledger := &sale.Ledger{Vouchers: map[int64]*sale.Voucher{}, Orders: map[string]sale.Order{}}
 	if rows.Within != "" {
-		if err := s.lockCampaignRows(db, []string{rows.Within}, Wait, ledger); err != nil {
-			return nil, fmt.Errorf("lock the campaign: %w", err)
+		if err := s.lockCampaignRows(db, []string{rows.Within}, rows.IfWithinHeld, ledger); err != nil {
+			return nil, fmt.Errorf("lock the campaign: %w", rows.IfWithinHeld.explain(err))
 		}
 	}
 	if err := s.lockVouchers(db, rows, ledger); err != nil {

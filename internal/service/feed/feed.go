@@ -21,6 +21,8 @@ const (
 	interval = 100 * time.Millisecond
 	// idleInterval takes its place while nobody listens, since each round takes CPU from the sale.
 	idleInterval = time.Second
+	// maxStepsPerRound lets one round publish all that an idle interval of a rush has left.
+	maxStepsPerRound = 5
 	// readersGoneAfter is how long after the last read that is.
 	readersGoneAfter = 10 * time.Second
 )
@@ -98,7 +100,11 @@ func (f *Feed) takeRound(ctx context.Context) (more bool, err error) {
 		f.observer.FeedLagged(0)
 	} else {
 		f.observer.FeedLagged(r.state.Now.Sub(r.state.Unpublished))
-		more, err = f.store.Publish(ctx)
+		for range maxStepsPerRound {
+			if more, err = f.store.Publish(ctx); !more || err != nil {
+				break
+			}
+		}
 		r.state, r.err = f.store.FeedState(ctx)
 	}
 	if r.err == nil {

@@ -33,8 +33,8 @@ func (s *memoryStore) FeedState(context.Context) (sale.FeedState, error) {
 
 func (s *memoryStore) Publish(context.Context) (bool, error) {
 	s.calls.Add(1)
-	s.published.Store(s.committed.Load())
-	return false, nil
+	s.published.Store(min(s.committed.Load(), s.published.Load()+5000))
+	return s.published.Load() < s.committed.Load(), nil
 }
 
 func (s *memoryStore) ReadFeed(ctx context.Context, after *sale.Cursor, limit int) (sale.FeedPage, error) {
@@ -143,11 +143,11 @@ func TestRoundsAreFewOnlyWhileNobodyListens(t *testing.T) {
 			time.Sleep(time.Minute + 3*interval/2)
 			assert.InDelta(t, float64(time.Minute/between), store.calls.Load(), 1)
 
-			store.committed.Store(1)
+			store.committed.Store(12_000)
 			asked := time.Now()
 			end, err := f.End(t.Context())
 			require.NoError(t, err)
-			assert.Equal(t, cursorAt(1), end)
+			assert.Equal(t, cursorAt(12_000), end)
 			assert.Less(t, time.Since(asked), interval)
 		})
 	}

@@ -21,6 +21,7 @@ func openSize(t *testing.T, vouchers *voucher.Service) int64 {
 	v, err := vouchers.Create(t.Context(), sale.System, sale.Draft{Stock: 5, Terms: terms})
 	require.NoError(t, err)
 	require.Equal(t, sale.CampaignSlot("shoe"), sale.SlotOf(v.ID))
+	vouchers.Remember(v) // as the lock service's look at it would
 	return v.ID
 }
 
@@ -91,16 +92,10 @@ func TestThePrimaryKeyRefusesASeatThatTheRulesMissed(t *testing.T) {
 	requireSound(t, store, large, 5, 0)
 }
 
-// A cache that never forgets a campaign, as none does in a rush.
-type busyCache struct{ VoucherCache }
-
-func (busyCache) CampaignOf(int64) string { return "shoe" }
-
 func TestAStuckCampaignTakesOneConnectionHoweverManySizesItHas(t *testing.T) {
 	dsn := repotest.Schema(t)
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
 	orders, vouchers := newServices(t, store)
-	orders.cache = busyCache{orders.cache}
 	var sizes [maxRunningBatches + 1]int64
 	for i := range sizes {
 		sizes[i] = openSize(t, vouchers)
@@ -108,20 +103,30 @@ func TestAStuckCampaignTakesOneConnectionHoweverManySizesItHas(t *testing.T) {
 	holder := repotest.Hold(t, operator, "voucher")
 	require.NoError(t, holder.QueryRow("SELECT 1 FROM seckill_campaign FOR UPDATE").Scan(new(int)))
 
-	placed := make(chan error, len(sizes))
+	// Other stuck vouchers make the crowd look spread.
+	placed := make(chan error, maxSeparateVouchers+len(sizes))
+	for n := range maxSeparateVouchers {
+		id := repotest.OpenSale(t, store, 1)
+		require.NoError(t, holder.QueryRow("SELECT 1 FROM voucher WHERE id = ? FOR UPDATE", id).Scan(new(int)))
+		go func() {
+			_, err := orders.Place(t.Context(), buyer("ann", id))
+			placed <- err
+		}()
+		repotest.AwaitStatements(t, operator, "%FOR UPDATE", n+1)
+	}
 	for i, size := range sizes {
 		go func() {
 			_, err := orders.Place(t.Context(), asksAs(fmt.Sprint(i), fmt.Sprint(i), size).Buyer)
 			placed <- err
 		}()
-		repotest.AwaitStatements(t, operator, "%FOR UPDATE", 1)
+		repotest.AwaitStatements(t, operator, "%FOR UPDATE", maxSeparateVouchers+1)
 	}
 	require.Eventually(t, func() bool {
 		waiting, _ := orders.perRow.Waiting(row{campaign: "shoe"})
 		return waiting == len(sizes)-1
 	}, repotest.Timeout/3, time.Millisecond)
 	require.NoError(t, holder.Commit())
-	for range sizes {
+	for range cap(placed) {
 		require.NoError(t, <-placed)
 	}
 }
@@ -140,4 +145,40 @@ func TestASeatThatIsTakenAndLeftInOneBatchIsFree(t *testing.T) {
 	})
 	require.NoError(t, err)
 	require.NoError(t, orders.placeAll(t, repo.Wait, []request{asksAs("ann", "ann", large)})[0].Err)
+}
+
+func TestExpiryWaitsOnceForAllOfACampaign(t *testing.T) {
+	dsn := repotest.Schema(t)
+	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
+	orders, vouchers := newServices(t, store)
+	var due []*dueVoucher
+	for i := range 3 {
+		size := openSize(t, vouchers)
+		require.NoError(t, orders.placeAll(t, repo.Wait, []request{asksAs(fmt.Sprint(i), fmt.Sprint(i), size)})[0].Err)
+		due = append(due, &dueVoucher{id: size, err: repo.ErrHeld})
+	}
+	groups := orders.skippedByRow(append(due, &dueVoucher{id: 1, err: repo.ErrHeld}, &dueVoucher{id: 2, err: repo.ErrHeld}, &dueVoucher{id: 3}))
+	require.Len(t, groups, 3)
+	assert.Equal(t, due, groups[0].vouchers)
+
+	_, err := operator.Exec("UPDATE voucher_order SET expires_at = created_at")
+	require.NoError(t, err)
+	holder := repotest.Hold(t, operator, "voucher")
+	require.NoError(t, holder.QueryRow("SELECT 1 FROM seckill_campaign FOR UPDATE").Scan(new(int)))
+	_, err = orders.expireDue(t.Context())
+	require.ErrorIs(t, err, repo.ErrHeld)
+	require.NoError(t, holder.Commit())
+
+	repotest.Hold(t, operator, "voucher", due[0].id)
+	expired, err := orders.expireDue(t.Context())
+	require.ErrorIs(t, err, repo.ErrHeld)
+	assert.EqualValues(t, 2, expired)
+}
+
+func TestABuyerOfADeletedSizeIsToldSo(t *testing.T) {
+	orders, vouchers := newServices(t, repotest.MySQL(t, repotest.Schema(t)))
+	size := openSize(t, vouchers)
+	require.NoError(t, vouchers.Delete(t.Context(), sale.System, size))
+	_, err := orders.Place(t.Context(), asksAs("ann", "ann", size).Buyer)
+	require.ErrorIs(t, err, sale.ErrVoucherNotFound)
 }

@@ -25,26 +25,49 @@ const maxWaitForTurn = 400 * time.Millisecond
 // even with an error, which is that of the first voucher that failed.
 func (s *Service) Expire(ctx context.Context, due []sale.DueOrder) (sale.ExpiryReport, error) {
 	vouchers := groupByVoucher(due)
-	s.expireTogether(ctx, vouchers, repo.Skip)
+	s.expireTogether(ctx, vouchers, repo.Rows{IfHeld: repo.Skip})
 
 	// A voucher in a rush is nearly always held, so it must be waited for. One that is
 	// stuck has the oldest orders, and so comes last.
 	var waits errgroup.Group
 	waits.SetLimit(maxRunningWaits)
 	began := time.Now()
-	for _, voucher := range slices.Backward(vouchers) {
-		if errors.Is(voucher.err, sale.ErrVoucherNotFound) || errors.Is(voucher.err, repo.ErrHeld) {
-			waits.Go(func() error {
-				voucher.err = repo.ErrHeld // unless it gets a turn
-				if time.Since(began) < maxWaitForTurn {
-					s.expireTogether(ctx, []*dueVoucher{voucher}, repo.WaitBriefly)
-				}
-				return nil
-			})
-		}
+	for _, group := range slices.Backward(s.skippedByRow(vouchers)) {
+		waits.Go(func() error {
+			if time.Since(began) < maxWaitForTurn {
+				s.expireTogether(ctx, group.vouchers, group.locking)
+			}
+			return nil
+		})
 	}
 	_ = waits.Wait() // each voucher keeps its own error
 	return summarise(vouchers)
+}
+
+// A dueGroup is the vouchers that need one wait: a plain voucher, or those of a campaign.
+type dueGroup struct {
+	vouchers []*dueVoucher
+	locking  repo.Rows
+}
+
+func (s *Service) skippedByRow(vouchers []*dueVoucher) (groups []*dueGroup) {
+	byCampaign := map[string]*dueGroup{}
+	for _, voucher := range vouchers {
+		if !errors.Is(voucher.err, repo.ErrHeld) {
+			continue
+		}
+		campaign := s.cache.CampaignOf(voucher.id)
+		group, found := byCampaign[campaign]
+		if !found {
+			group = &dueGroup{locking: repo.Rows{IfHeld: repo.WaitBriefly}}
+			groups = append(groups, group)
+		}
+		if campaign != "" {
+			byCampaign[campaign], group.locking = group, repo.Rows{IfHeld: repo.Skip, Within: campaign, IfWithinHeld: repo.WaitBriefly}
+		}
+		group.vouchers = append(group.vouchers, voucher)
+	}
+	return groups
 }
 
 // A dueVoucher is one voucher's overdue orders, and what became of them.
@@ -71,13 +94,16 @@ func groupByVoucher(due []sale.DueOrder) (vouchers []*dueVoucher) {
 	return vouchers
 }
 
-func (s *Service) expireTogether(ctx context.Context, vouchers []*dueVoucher, ifHeld repo.IfHeld) {
+func (s *Service) expireTogether(ctx context.Context, vouchers []*dueVoucher, locking repo.Rows) {
 	steps := make([]step, len(vouchers))
 	for i, voucher := range vouchers {
 		steps[i] = step{voucherID: voucher.id, orderIDs: voucher.orderIDs, actor: sale.System, apply: voucher.expire}
 	}
-	for i, result := range s.commit(ctx, steps, repo.Rows{IfHeld: ifHeld}) {
+	for i, result := range s.commit(ctx, steps, locking) {
 		vouchers[i].err = result.Err
+		if locking.IfHeld == repo.Skip && errors.Is(result.Err, sale.ErrVoucherNotFound) {
+			vouchers[i].err = repo.ErrHeld
+		}
 	}
 }
 

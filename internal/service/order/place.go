@@ -37,12 +37,12 @@ func purchase(buyer sale.Buyer, orderID string) step {
 // enqueue waits until a transaction that holds the step's voucher has run the step.
 // Each queue hands its batches to [Service.commit].
 func (s *Service) enqueue(ctx context.Context, st step) (sale.Order, error) {
-	for range maxSkips {
-		queue, key := s.sharedQueue(st.voucherID)
-		if queue == nil {
-			break
-		}
-		order, err := queue.Do(ctx, key, st)
+	if campaign := s.cache.CampaignOf(st.voucherID); campaign != "" {
+		return s.enqueueInCampaign(ctx, campaign, st)
+	}
+	own := row{voucherID: st.voucherID}
+	for skips := 0; skips < maxSkips && s.isCrowdSpread(own); skips++ {
+		order, err := s.acrossVouchers.Do(ctx, row{}, st)
 		if errors.Is(err, repo.ErrHeld) {
 			break
 		}
@@ -50,29 +50,13 @@ func (s *Service) enqueue(ctx context.Context, st step) (sale.Order, error) {
 			return order, fromQueue(err, sale.ErrOutcomeUnknown)
 		}
 	}
-	order, err := s.perRow.Do(ctx, row{voucherID: st.voucherID}, st)
+	order, err := s.perRow.Do(ctx, own, st)
 	return order, fromQueue(err, sale.ErrOutcomeUnknown)
-}
-
-// sharedQueue returns the queue that a voucher shares with others just now, or nil. A campaign's
-// vouchers take turns at one row anyway. Every queue is correct, so stale facts do no harm.
-func (s *Service) sharedQueue(voucherID int64) (*stepQueue, row) {
-	own := row{voucherID: voucherID}
-	if campaign := s.cache.CampaignOf(voucherID); campaign != "" {
-		own = row{campaign: campaign}
-	}
-	switch {
-	case s.isCrowdSpread(own):
-		return s.acrossVouchers, row{}
-	case own.campaign != "":
-		return s.perRow, own
-	default:
-		return nil, row{}
-	}
 }
 
 // isCrowdSpread reports whether so many rows are busy that a queue for each would fill its
 // transactions with two or three buyers. It then stays true while the queue for all is at work and has room.
+// Every queue is correct, so stale counts do no harm.
 func (s *Service) isCrowdSpread(own row) bool {
 	if _, hasOwnQueue := s.perRow.Waiting(own); hasOwnQueue || s.config.BatchMax == 1 {
 		return false

@@ -57,7 +57,9 @@ func (s *Service) readBuyers(ctx context.Context, voucherID int64, buyers []sale
 func refusalsOf(ledger *sale.Ledger, buyers []sale.Buyer) []batch.Result[struct{}] {
 	results := make([]batch.Result[struct{}], len(buyers))
 	for i, buyer := range buyers {
-		results[i].Err = ledger.Refusal(buyer)
+		if buyer.UserID != "" { // or else it only waited for the row
+			results[i].Err = ledger.Refusal(buyer)
+		}
 	}
 	return results
 }

@@ -41,6 +41,7 @@ type Cache struct {
 	reader    Reader
 	timeout   time.Duration
 	vouchers  *otter.Cache[int64, entry]
+	campaigns *otter.Cache[int64, string] // which never change, and so are kept longer
 	forgotten [cutoffs]cutoff
 	loads     *batch.Group[struct{}, int64, sale.Voucher]
 	loadPace  *rate.Limiter
@@ -54,6 +55,7 @@ func NewCache(reader Reader, timeout time.Duration) *Cache {
 		reader:     reader,
 		timeout:    timeout,
 		vouchers:   shortLived[int64, entry](maxVouchers),
+		campaigns:  otter.Must(&otter.Options[int64, string]{MaximumSize: maxVouchers}),
 		loadPace:   rate.NewLimiter(loadsPerSecond, loadBurst),
 		firstPage:  newShelf(reader, timeout, firstPageLimits),
 		laterPages: newShelf(reader, timeout, laterPageLimits),
@@ -72,6 +74,7 @@ func shortLived[K comparable, V any](size int) *otter.Cache[K, V] {
 func (c *Cache) Close() {
 	c.loads.Close()
 	c.vouchers.StopAllGoroutines()
+	c.campaigns.StopAllGoroutines()
 	c.firstPage.close()
 	c.laterPages.close()
 	c.namedPages.close()
@@ -88,10 +91,10 @@ func (c *Cache) Get(ctx context.Context, id int64) (sale.Voucher, error) {
 	return voucher, fromQueue(err)
 }
 
-// CampaignOf returns a cached voucher's campaign, which never changes, or else "".
+// CampaignOf returns the campaign of a voucher that the cache has seen, or else "".
 func (c *Cache) CampaignOf(id int64) string {
-	cached, _ := c.vouchers.GetEntryQuietly(id)
-	return cached.Value.voucher.Campaign
+	campaign, _ := c.campaigns.GetIfPresent(id)
+	return campaign
 }
 
 // Remember stores a voucher that is true at this moment.
@@ -100,6 +103,9 @@ func (c *Cache) Remember(v sale.Voucher) { c.RememberRead(v, time.Now()) }
 // RememberRead stores a voucher from a read that began then, unless the cache
 // knows better by now. Calls may come late, and in any order.
 func (c *Cache) RememberRead(v sale.Voucher, began time.Time) {
+	if v.Campaign != "" {
+		c.campaigns.SetIfAbsent(v.ID, v.Campaign)
+	}
 	read, cutoff := entry{voucher: v, began: began, arrived: time.Now()}, c.cutoffOf(v.ID)
 	c.vouchers.Compute(v.ID, func(kept entry, found bool) (entry, otter.ComputeOp) {
 		if !cutoff.admits(began) || found && cutoff.admits(kept.began) && !read.newerThan(kept) {

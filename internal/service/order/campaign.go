@@ -1,0 +1,43 @@
+package order
+
+import (
+	"context"
+	"errors"
+
+	"github.com/seckill/seckill/internal/repo"
+	"github.com/seckill/seckill/internal/sale"
+)
+
+// enqueueInCampaign puts all of a campaign's vouchers in one queue, since they take turns at its row anyway.
+//
+// A step whose voucher is held waits for that outside any transaction, and queues again. If it
+// held the voucher while it waited for the campaign, every batch before it would skip that voucher too.
+func (s *Service) enqueueInCampaign(ctx context.Context, campaign string, st step) (sale.Order, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
+	defer cancel()
+	own := row{campaign: campaign}
+	if s.isCrowdSpread(own) {
+		order, err := s.acrossVouchers.Do(ctx, row{}, st)
+		if !errors.Is(err, sale.ErrVoucherNotFound) && !errors.Is(err, repo.ErrHeld) {
+			return order, fromQueue(err, sale.ErrOutcomeUnknown)
+		}
+	}
+	for {
+		order, err := s.perRow.Do(ctx, own, st)
+		if errors.Is(err, repo.ErrHeld) { // a gap in an index, which only the voucher's own queue may wait for
+			order, err = s.perRow.Do(ctx, row{voucherID: st.voucherID}, st)
+		}
+		if !errors.Is(err, sale.ErrVoucherNotFound) {
+			return order, fromQueue(err, sale.ErrOutcomeUnknown)
+		}
+		if err := s.awaitVoucher(ctx, st.voucherID); err != nil {
+			return sale.Order{}, err
+		}
+	}
+}
+
+// awaitVoucher returns when a voucher's row is free. It skips nothing, so its [sale.ErrVoucherNotFound] is final.
+func (s *Service) awaitVoucher(ctx context.Context, voucherID int64) error {
+	_, err := s.heldRefusals.Do(ctx, voucherID, sale.Buyer{VoucherID: voucherID})
+	return fromQueue(err, sale.ErrUnavailable)
+}
