@@ -10,7 +10,7 @@ import (
 
 func TestEveryExperimentHasAMistakeAFixAndTheFileThatItNames(t *testing.T) {
 	all := catalogue()
-	require.Len(t, all, 14)
+	require.Len(t, all, 15)
 	for _, e := range all {
 		assert.NotEmpty(t, e.mistakes, e.name)
 		assert.NotEmpty(t, e.fixes, e.name)
@@ -31,7 +31,7 @@ func TestExperimentsAreChosenAsPeopleTypeThem(t *testing.T) {
 func TestBadArgumentsAreRefusedByName(t *testing.T) {
 	for want, c := range map[string]command{
 		`no experiment is called "failovr"`: {Names: []string{"failovr"}, Repeat: 1},
-		"give a number from 1 to 14":        {Names: []string{"99"}, Repeat: 1},
+		"give a number from 1 to 15":        {Names: []string{"99"}, Repeat: 1},
 		"--repeat is 0":                     {},
 	} {
 		assert.ErrorContains(t, c.run(t.Context(), catalogue(), io.Discard), want)
