@@ -59,7 +59,7 @@ func (c *buyerClaims) find(path string) json.RawMessage {
 }
 
 func (c *buyerClaims) Values(name string) []string {
-	values, _ := ClaimValues(c.find(name)) // one of another kind matches nothing
+	values, _ := claimValues(c.find(name)) // one of another kind matches nothing
 	return values
 }
 
@@ -79,9 +79,24 @@ func (c *buyerClaims) Person(name string) (string, error) {
 	return c.person, nil
 }
 
-// ClaimValues returns a value, or those of a list, in the form in which claims are
+// RequiredValues reads a voucher's requires: an object that has a value, or a list of them, for each claim.
+func RequiredValues(object json.RawMessage) (requires map[string][]string, ok bool) {
+	var claims map[string]json.RawMessage
+	if json.Unmarshal(object, &claims) != nil {
+		return nil, false
+	}
+	requires = make(map[string][]string, len(claims))
+	for name, claim := range claims {
+		if requires[name], ok = claimValues(claim); !ok {
+			return nil, false
+		}
+	}
+	return requires, true
+}
+
+// claimValues returns a value, or those of a list, in the form in which claims are
 // compared. It reads strings, whole numbers, true and false.
-func ClaimValues(claim json.RawMessage) (values []string, allRead bool) {
+func claimValues(claim json.RawMessage) (values []string, allRead bool) {
 	var list []json.RawMessage
 	if !bytes.HasPrefix(claim, []byte("[")) || json.Unmarshal(claim, &list) != nil {
 		list = []json.RawMessage{claim}

@@ -80,35 +80,27 @@ func asCurrency(raw json.RawMessage) (string, error) {
 	return strings.ToUpper(code), err
 }
 
+// asMetadata reads an object, or null for an empty one.
 func asMetadata(raw json.RawMessage) (map[string]string, error) {
-	return asMap(raw, asText, errNotMetadata)
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(raw, &fields) != nil {
+		return nil, errNotMetadata
+	}
+	metadata := make(map[string]string, len(fields))
+	for name, field := range fields {
+		text, err := asText(field)
+		if err != nil {
+			return nil, errNotMetadata
+		}
+		metadata[name] = text
+	}
+	return metadata, nil
 }
 
 func asRequires(raw json.RawMessage) (map[string][]string, error) {
-	return asMap(raw, asClaimValues, errNotRequires)
-}
-
-// asMap reads an object, or null for an empty one.
-func asMap[T any](raw json.RawMessage, parse parser[T], otherwise error) (map[string]T, error) {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(raw, &fields) != nil {
-		return nil, otherwise
-	}
-	byName := make(map[string]T, len(fields))
-	for name, field := range fields {
-		value, err := parse(field)
-		if err != nil {
-			return nil, otherwise
-		}
-		byName[name] = value
-	}
-	return byName, nil
-}
-
-func asClaimValues(raw json.RawMessage) ([]string, error) {
-	values, allRead := auth.ClaimValues(raw)
-	if !allRead {
+	requires, ok := auth.RequiredValues(raw)
+	if !ok {
 		return nil, errNotRequires
 	}
-	return values, nil
+	return requires, nil
 }

@@ -61,7 +61,10 @@ func asMetadata(text string) (metadata map[string]string, err error) {
 
 func asRequires(text string) (map[string][]string, error) {
 	if strings.HasPrefix(text, "{") {
-		return requiresInJSON(text)
+		if requires, ok := auth.RequiredValues([]byte(text)); ok {
+			return requires, nil
+		}
+		return nil, errNotRequires
 	}
 	pairs, err := asPairs(text, errNotRequires)
 	requires := map[string][]string{}
@@ -75,21 +78,6 @@ func asRequires(text string) (map[string][]string, error) {
 		}
 	}
 	return requires, err
-}
-
-func requiresInJSON(text string) (map[string][]string, error) {
-	var claims map[string]json.RawMessage
-	if json.Unmarshal([]byte(text), &claims) != nil {
-		return nil, errNotRequires
-	}
-	requires := map[string][]string{}
-	for claim, raw := range claims {
-		var allRead bool
-		if requires[claim], allRead = auth.ClaimValues(raw); !allRead {
-			return nil, errNotRequires
-		}
-	}
-	return requires, nil
 }
 
 // asPairs reads name=value, with semicolons or line breaks between.
