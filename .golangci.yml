@@ -62,6 +62,7 @@ linters:
             - "**/internal/mysqldsn/**"
             - "**/internal/httpserver/**"
             - "**/internal/environ/**"
+            - "**/internal/drawcheck/**"
             - "!$test"
           deny:
             - { pkg: github.com/seckill/seckill, desc: these depend on nothing of ours }

@@ -19,6 +19,7 @@ type commands struct {
 	Demo        demoCommand        `cmd:"" help:"Serve on embedded stores, with a voucher on sale and admin token \"demo\"."`
 	Migrate     migrateCommand     `cmd:"" help:"Control the schema."`
 	Import      importCommand      `cmd:"" help:"Create and edit vouchers from a spreadsheet."`
+	VerifyDraw  verifyDrawCommand  `cmd:"" help:"Check a draw from its public routes, as any buyer can."`
 	Healthcheck healthcheckCommand `cmd:"" help:"Exit with 0 if the service on this machine is ready."`
 	Token       tokenCommand       `cmd:"" help:"Print a signed JWT for testing."`
 	Version     versionCommand     `cmd:"" help:"Print the version."`
