@@ -14,6 +14,7 @@ import (
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/sale"
 	"github.com/seckill/seckill/internal/service/expiry"
+	"github.com/seckill/seckill/internal/service/line"
 	"github.com/seckill/seckill/internal/service/order"
 	"github.com/seckill/seckill/internal/service/seckill"
 	"github.com/seckill/seckill/internal/service/voucher"
@@ -91,7 +92,7 @@ func (a app) run(ctx context.Context) error {
 	} else {
 		ready.lock = newDependency("lock", a.locks.Ping)
 	}
-	seller := &seckill.Service{Locks: locks, Orders: orders, Vouchers: cache, Timeout: s.OrderTimeout}
+	seller := &seckill.Service{Locks: locks, Orders: orders, Lines: orders, Vouchers: cache, Timeout: s.OrderTimeout}
 
 	events, stopEvents, err := a.startEvents(ctx, metrics)
 	if err != nil {
@@ -100,7 +101,8 @@ func (a app) run(ctx context.Context) error {
 	defer stopEvents()
 
 	routes := handler.Config{
-		Seller: seller, Orders: orders, Vouchers: vouchers, Feed: events, Auth: a.auth, Codes: codes, HasDataKey: s.DataKey != "",
+		Seller: seller, Orders: orders, Entrance: seller, Lines: orders, Vouchers: vouchers, Feed: events,
+		Auth: a.auth, Codes: codes, HasDataKey: s.DataKey != "",
 		Stopping: ctx, Ready: ready.check, Page: page.Handler(a.authMode),
 		Timeout: s.OrderTimeout, RateLimit: s.RateLimit, MaxInFlight: s.MaxInFlight, CORSOrigins: s.CORSOrigins,
 		Observer: metrics, Logger: a.logger,
@@ -118,6 +120,7 @@ func (a app) run(ctx context.Context) error {
 		defer inBackground(ctx, durabilityWatch{read: a.safeguards, publish: metrics.SettingChecked, logger: a.logger}.run)()
 	}
 	defer inBackground(ctx, expiry.Job{Store: a.store, Orders: orders, Locker: locker, Observer: metrics, Logger: a.logger}.Run)()
+	defer inBackground(ctx, line.Job{Store: a.store, Orders: orders, OnFailure: metrics.LineFailures.Inc, Logger: a.logger}.Run)()
 	return a.serveHTTP(ctx, handler.New(routes), metrics.Handler(), ready)
 }
 

@@ -80,6 +80,13 @@ groups:
         annotations:
           summary: "Unpaid orders hold their units {{ $value | humanizeDuration }} past the deadline."
 
+      - alert: SeckillLineStuck
+        expr: sum(increase(seckill_line_failures_total[30s])) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "A draw or a waitlist keeps failing to move. The log names its voucher."
+
       - alert: SeckillFeedLagging
         expr: max(seckill_feed_lag_seconds) > 10
         for: 1m

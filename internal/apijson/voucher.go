@@ -31,6 +31,12 @@ type Voucher struct {
 	Requires         map[string][]string `json:"requires,omitempty"`
 	LimitBy          string              `json:"limit_by,omitempty"`
 	Campaign         string              `json:"campaign,omitempty"`
+	Waitlist         bool                `json:"waitlist"`
+	DrawTime         *time.Time          `json:"draw_time,omitempty"`
+	DrawCommitment   string              `json:"draw_commitment,omitempty"`
+	DrawSeed         string              `json:"draw_seed,omitempty"`
+	Entries          int64               `json:"entries,omitempty"`
+	Waiting          int64               `json:"waiting,omitempty"`
 	Metadata         map[string]string   `json:"metadata,omitempty"`
 	CreatedAt        time.Time           `json:"created_at"`
 	UpdatedAt        time.Time           `json:"updated_at"`
@@ -45,17 +51,24 @@ func FromVoucher(v sale.Voucher) Voucher {
 		ExternalRef: v.ExternalRef, Paused: v.Paused, BeginTime: v.BeginTime, EndTime: v.EndTime,
 		PayWithinSeconds: v.PayWithinSeconds, MaxAttempts: v.MaxAttempts, AutoConfirm: v.AutoConfirm, RedeemUntil: v.RedeemUntil,
 		Hidden: v.Hidden, PublishAt: v.PublishAt, Requires: v.Requires, LimitBy: v.LimitBy, Campaign: v.Campaign, Metadata: v.Metadata,
+		Waitlist: v.Waitlist, DrawTime: v.DrawTime, DrawCommitment: v.DrawCommitment(), DrawSeed: v.RevealedSeed(),
+		Entries: v.Line.Entries, Waiting: v.Line.Waiting,
 		CreatedAt: v.CreatedAt, UpdatedAt: v.UpdatedAt, ServerTime: v.AsOf, State: v.State(),
 	}
 }
 
-// ToVoucher is the reverse of [FromVoucher], for a client of the API.
+// ToVoucher is the reverse of [FromVoucher], for a client of the API. Of a draw it knows only whether it has closed.
 func (v Voucher) ToVoucher() sale.Voucher {
+	line := sale.Line{Entries: v.Entries, Waiting: v.Waiting}
+	if v.DrawTime != nil && v.DrawSeed == "" {
+		line.Stage = sale.Entering
+	}
 	return sale.Voucher{
 		ID: v.ID, Title: v.Title, Stock: v.Stock, Total: v.Total, PriceCents: v.PriceCents, Currency: v.Currency,
 		ExternalRef: v.ExternalRef, Paused: v.Paused, BeginTime: v.BeginTime, EndTime: v.EndTime,
 		PayWithinSeconds: v.PayWithinSeconds, MaxAttempts: v.MaxAttempts, AutoConfirm: v.AutoConfirm, RedeemUntil: v.RedeemUntil,
 		Hidden: v.Hidden, PublishAt: v.PublishAt, Requires: v.Requires, LimitBy: v.LimitBy, Campaign: v.Campaign, Metadata: v.Metadata,
+		Waitlist: v.Waitlist, DrawTime: v.DrawTime, Line: line,
 		CreatedAt: v.CreatedAt, UpdatedAt: v.UpdatedAt, AsOf: v.ServerTime,
 	}
 }

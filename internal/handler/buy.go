@@ -35,13 +35,16 @@ func (h *Handler) sell(r *request, voucherID int64) error {
 	if err := r.enter(voucherShare(voucherID)); err != nil {
 		return err
 	}
-	buyer := sale.Buyer{UserID: r.caller.UserID, VoucherID: voucherID, Staff: r.isStaff(), Claims: r.caller.Claims}
-	order, err := h.config.Seller.Buy(r.ctx, buyer)
+	order, err := h.config.Seller.Buy(r.ctx, r.buyer(voucherID))
 	if err != nil {
 		return err
 	}
 	r.locate("/voucher-order/" + order.ID)
 	return r.reply(http.StatusCreated, r.showOrder(order))
+}
+
+func (r *request) buyer(voucherID int64) sale.Buyer {
+	return sale.Buyer{UserID: r.caller.UserID, VoucherID: voucherID, Staff: r.isStaff(), Claims: r.caller.Claims}
 }
 
 func parseBuy(raw []byte) (int64, error) {

@@ -35,7 +35,7 @@ func (h *Handler) readFeed(r *request) error {
 	if err != nil {
 		return err
 	}
-	if err := r.enterApart(h.feedReaders); err != nil {
+	if err := r.enterApart(h.feedReaders, routeShare(0)); err != nil {
 		return err
 	}
 	if fromNow {

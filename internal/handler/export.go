@@ -56,7 +56,7 @@ func (h *Handler) exportOrders(r *request, q sale.OrderQuery) error {
 	if !r.gin.Request.ProtoAtLeast(1, 1) {
 		return sale.Invalid("format", "csv needs HTTP/1.1, without which a cut file looks whole; in nginx, set proxy_http_version 1.1")
 	}
-	if err := r.enterApart(h.exports); err != nil {
+	if err := r.enterApart(h.exports, routeShare(0)); err != nil {
 		return err
 	}
 	q.Limit = exportPageSize

@@ -18,6 +18,10 @@ const (
 	// Readers of the feed and exports last long, so each kind has a gate to itself.
 	feedGateSize   = 4096
 	exportGateSize = 5
+
+	// So have those who ask how a draw came out, who are paced and would fill the buyers' places.
+	entryGateSize = 1024
+	drawGateSize  = 64
 )
 
 // guarded lets a request reach e only if its caller may. It chooses the gate
@@ -62,11 +66,11 @@ func entering(share shareID, e endpoint) endpoint {
 	}
 }
 
-// enterApart moves r to a gate that has one share.
-func (r *request) enterApart(g *gate) error {
+// enterApart moves r to another gate.
+func (r *request) enterApart(g *gate, share shareID) error {
 	r.leave()
 	r.gate = g
-	return r.enter(routeShare(0))
+	return r.enter(share)
 }
 
 // enter takes a place in the given share, instead of any that r holds.

@@ -37,6 +37,8 @@ type Observer interface {
 type Config struct {
 	Seller   Seller
 	Orders   Orders
+	Entrance Entrance
+	Lines    Lines
 	Vouchers Vouchers
 	Feed     Feed
 	Auth     Authenticator
@@ -59,31 +61,35 @@ type Config struct {
 
 // A Handler serves every route.
 type Handler struct {
-	config      Config
-	engine      *gin.Engine
-	root        http.Handler
-	userRates   *userRates
-	codeMisses  *userRates
-	public      *gate
-	staff       *gate
-	feedReaders *gate
-	exports     *gate
-	outageLog   *rate.Limiter
+	config       Config
+	engine       *gin.Engine
+	root         http.Handler
+	userRates    *userRates
+	codeMisses   *userRates
+	public       *gate
+	staff        *gate
+	feedReaders  *gate
+	exports      *gate
+	entryReaders *gate
+	drawReaders  *gate
+	outageLog    *rate.Limiter
 }
 
 // New returns the handler.
 func New(config Config) *Handler {
 	gin.SetMode(gin.ReleaseMode)
 	h := &Handler{
-		config:      config,
-		engine:      gin.New(),
-		userRates:   newUserRates(config.RateLimit, rateBurst),
-		codeMisses:  newUserRates(codeMissesPerSecond, codeMissBurst),
-		public:      newGate(config.MaxInFlight),
-		staff:       newGate(MaxStaffInFlight),
-		feedReaders: newGate(feedGateSize),
-		exports:     newGate(exportGateSize),
-		outageLog:   rate.NewLimiter(outageLogsPerSecond, outageLogsPerSecond),
+		config:       config,
+		engine:       gin.New(),
+		userRates:    newUserRates(config.RateLimit, rateBurst),
+		codeMisses:   newUserRates(codeMissesPerSecond, codeMissBurst),
+		public:       newGate(config.MaxInFlight),
+		staff:        newGate(MaxStaffInFlight),
+		feedReaders:  newGate(feedGateSize),
+		exports:      newGate(exportGateSize),
+		entryReaders: newGate(entryGateSize),
+		drawReaders:  newGate(drawGateSize),
+		outageLog:    rate.NewLimiter(outageLogsPerSecond, outageLogsPerSecond),
 	}
 	h.engine.HandleMethodNotAllowed = true
 	h.engine.RedirectTrailingSlash = false
@@ -108,10 +114,12 @@ func (h *Handler) addRoutes() {
 	handle := func(method, path string, who access, e endpoint) {
 		h.engine.Handle(method, path, h.observed(method+" "+path, h.guarded(who, e)))
 	}
-	// A gate caps the requests in progress, and each share's part of them. These two
+	// A gate caps the requests in progress, and each share's part of them. These
 	// enter it in their voucher's share, once they have parsed its ID.
 	handle("POST", "/voucher-order", user, h.buy)
 	handle("POST", "/voucher-order/seckill/:voucher_id", user, h.buyByPath)
+	handle("POST", "/voucher/:id/entry", user, h.enterLine)
+	handle("DELETE", "/voucher/:id/entry", user, h.timed(h.withdrawEntry))
 
 	// Each of these has its own share, numbered by its place in the list. A request
 	// that turns out to need a voucher's row switches to that voucher's share.
@@ -136,7 +144,10 @@ func (h *Handler) addRoutes() {
 	route("GET", "/voucher/:id/orders", admin|support|reader, h.listVoucherOrders)
 	route("GET", "/voucher/:id/audit", admin|reader, h.auditVoucher)
 
-	handle("GET", "/events", admin|reader, h.readFeed) // it enters a gate of its own
+	// Each of these enters a gate of its own.
+	handle("GET", "/events", admin|reader, h.readFeed)
+	handle("GET", "/voucher/:id/entry", user, h.timed(h.getEntry))
+	handle("GET", "/voucher/:id/draw", anyone, h.timed(h.listDraw))
 
 	// These pass no gate: a busy instance must still be seen to be alive.
 	open := func(path string, e endpoint) { h.engine.GET(path, h.observed("GET "+path, e)) }

@@ -14,6 +14,7 @@ import (
 const (
 	defaultLimit    = 50
 	maxOrderLimit   = 1000
+	maxDrawLimit    = 1000
 	maxVoucherLimit = 100
 )
 

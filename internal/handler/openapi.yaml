@@ -19,6 +19,7 @@ servers:
 tags:
   - {name: orders, description: "Buying, and an order's life."}
   - {name: vouchers, description: "Sales, and how to run one."}
+  - {name: lines, description: "Draws and waitlists."}
   - {name: events, description: "Every change, in order."}
   - {name: service, description: "Probes, metrics and documents."}
 
@@ -204,7 +205,7 @@ paths:
       tags: [orders]
       operationId: reinstateOrder
       summary: Make a cancelled or expired order unpaid again
-      description: It needs a free unit. Its owner also needs an open sale and an attempt left. Safe to repeat.
+      description: It needs a free unit that nobody waits for. Its owner also needs an open sale and an attempt left. Safe to repeat.
       security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}, {supportToken: []}]
       parameters:
         - $ref: "#/components/parameters/OrderId"
@@ -387,7 +388,7 @@ paths:
     delete:
       tags: [vouchers]
       operationId: deleteVoucher
-      summary: Delete a sale that has had no order
+      summary: Delete a sale that has had no order or entry
       security: [{adminToken: []}]
       parameters:
         - $ref: "#/components/parameters/VoucherId"
@@ -446,6 +447,84 @@ paths:
         "404": {$ref: "#/components/responses/VoucherNotFound"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/ReadUnavailable"}
+
+  /voucher/{id}/entry:
+    post:
+      tags: [lines]
+      operationId: enterLine
+      summary: Enter a sale's draw, or join its waitlist
+      description: Safe to repeat. The first answer is a 201, once the entry has committed, and every later one is a 200.
+      security: [{buyerToken: []}, {buyerHeader: []}]
+      parameters:
+        - $ref: "#/components/parameters/VoucherId"
+      responses:
+        "200": {$ref: "#/components/responses/Entry"}
+        "201": {$ref: "#/components/responses/EntryCreated"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/NotEligible"}
+        "404": {$ref: "#/components/responses/VoucherNotFound"}
+        "409": {$ref: "#/components/responses/EntryRefused"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/WriteUnavailable"}
+    get:
+      tags: [lines]
+      operationId: getEntry
+      summary: Read your entry
+      security: [{buyerToken: []}, {buyerHeader: []}]
+      parameters:
+        - $ref: "#/components/parameters/VoucherId"
+      responses:
+        "200": {$ref: "#/components/responses/Entry"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/EntryNotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/ReadUnavailable"}
+    delete:
+      tags: [lines]
+      operationId: withdrawEntry
+      summary: Withdraw your entry, for good
+      description: Safe to repeat. A winner is told `already_ordered`, and can cancel that order.
+      security: [{buyerToken: []}, {buyerHeader: []}]
+      parameters:
+        - $ref: "#/components/parameters/VoucherId"
+      responses:
+        "200": {$ref: "#/components/responses/Entry"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/EntryNotFound"}
+        "409": {$ref: "#/components/responses/WithdrawalRefused"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/WriteUnavailable"}
+
+  /voucher/{id}/draw:
+    get:
+      tags: [lines]
+      operationId: listDraw
+      summary: List the entries that were in a draw, by rank
+      description: They rank by the SHA-256 of the text `SEED:ENTRY_ID`, lowest first. Only staff can list a voucher that is not public.
+      security: [{}, {adminToken: []}, {supportToken: []}]
+      parameters:
+        - $ref: "#/components/parameters/VoucherId"
+        - $ref: "#/components/parameters/OrderLimit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200": {$ref: "#/components/responses/DrawPage"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "404": {$ref: "#/components/responses/VoucherNotFound"}
+        "409": {$ref: "#/components/responses/NoDrawYet"}
+        "413": {$ref: "#/components/responses/TooLarge"}
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/ReadUnavailable"}
 
@@ -708,6 +787,31 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Audit"}
+    EntryCreated:
+      description: The entry, which is committed.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+        Location:
+          description: Where to read it again.
+          required: true
+          schema: {type: string, pattern: "^(/[^/]+)*/voucher/[1-9][0-9]*/entry$"}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Entry"}
+    Entry:
+      description: The entry.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Entry"}
+    DrawPage:
+      description: One page of a draw.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/DrawPage"}
     Deleted:
       description: It is gone.
       headers:
@@ -837,7 +941,8 @@ components:
 
         - `already_ordered`: the user has one, named by `order_id`.
         - `order_in_progress`: another request of the user is being served. Ask again.
-        - `limit_reached`: the same person has another order that stands in the way.
+        - `limit_reached`: the same person has another order, or an entry, that stands in the way.
+        - `draw_pending`: the sale is by a draw, which has not finished.
         - `not_started`, `paused`, `sold_out`, `ended`: the state of the sale. The user has no order.
       headers:
         X-Request-Id: {$ref: "#/components/headers/RequestId"}
@@ -859,7 +964,7 @@ components:
                   code: {type: string, enum: [already_ordered]}
               - type: object
                 properties:
-                  code: {type: string, enum: [order_in_progress, limit_reached, not_started, paused, sold_out, ended]}
+                  code: {type: string, enum: [order_in_progress, limit_reached, not_started, paused, draw_pending, sold_out, ended]}
     OrderClosed:
       description: The order is no longer unpaid.
       headers:
@@ -900,7 +1005,7 @@ components:
               - type: object
                 properties:
                   status: {type: integer, enum: [409]}
-                  code: {type: string, enum: [order_closed, order_changed, no_attempts_left, limit_reached, sold_out, not_started, paused, ended]}
+                  code: {type: string, enum: [order_closed, order_changed, no_attempts_left, limit_reached, sold_out, draw_pending, not_started, paused, ended]}
     PaymentRefused:
       description: The money must be returned.
       headers:
@@ -943,6 +1048,61 @@ components:
                 properties:
                   status: {type: integer, enum: [409]}
                   code: {type: string, enum: [already_redeemed, order_not_paid, redemption_ended]}
+    EntryRefused:
+      description: This request made no entry. The codes mean what they do for an order.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+        Retry-After:
+          description: Seconds to wait. Sent with `order_in_progress`.
+          schema: {type: integer, minimum: 1}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [409]}
+                  code: {type: string, enum: [no_line, already_ordered, order_in_progress, limit_reached, not_started, paused, ended]}
+    WithdrawalRefused:
+      description: The entry has won.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [409]}
+                  code: {type: string, enum: [already_ordered]}
+    EntryNotFound:
+      description: The user has not entered, or there is no such voucher.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [404]}
+                  code: {type: string, enum: [entry_not_found, voucher_not_found]}
+    NoDrawYet:
+      description: The draw has not finished, or the voucher has none.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - type: object
+                properties:
+                  status: {type: integer, enum: [409]}
+                  code: {type: string, enum: [draw_pending, no_line]}
     CodeNotFound:
       description: No order has this code.
       headers:
@@ -970,7 +1130,7 @@ components:
                   status: {type: integer, enum: [403]}
                   code: {type: string, enum: [forbidden, not_eligible]}
     VoucherInUse:
-      description: The voucher has had an order.
+      description: The voucher has had an order or an entry.
       headers:
         X-Request-Id: {$ref: "#/components/headers/RequestId"}
       content:
@@ -1119,7 +1279,7 @@ components:
     VoucherState:
       description: The first of these that applies.
       type: string
-      enum: [ended, paused, not_started, sold_out, open]
+      enum: [ended, paused, not_started, drawing, sold_out, open]
     Version: {type: integer, format: int64, minimum: 1, description: "1 when an order is placed, and one more with each change."}
     Reason: {type: string, maxLength: 1000, description: "Why someone with a role made the change. It goes into the event."}
     Currency: {type: string, description: An ISO 4217 code., example: EUR}
@@ -1213,6 +1373,8 @@ components:
         publish_at: {$ref: "#/components/schemas/TimeOrNone"}
         requires: {$ref: "#/components/schemas/Requires"}
         metadata: {$ref: "#/components/schemas/Metadata"}
+        waitlist: {type: boolean, description: People may join a line for units that come free.}
+        draw_time: {type: string, nullable: true, description: "Written like `begin_time`. It must be in the future, after `begin_time` and before `end_time`."}
         currency: {$ref: "#/components/schemas/Currency"}
         auto_confirm: {type: boolean, description: Its orders are paid from the start. The price must be 0.}
         limit_by: {type: string, description: The claim that names a person. Each person gets one order.}
@@ -1237,6 +1399,8 @@ components:
         publish_at: {$ref: "#/components/schemas/TimeOrNone"}
         requires: {$ref: "#/components/schemas/Requires"}
         metadata: {$ref: "#/components/schemas/Metadata"}
+        waitlist: {type: boolean, description: People may join a line for units that come free.}
+        draw_time: {type: string, description: "Written like `begin_time`. It can move until someone enters, and cannot be added or removed."}
       example: {paused: true}
     TimeOrNone:
       description: Written like `begin_time`. With null, there is none.
@@ -1279,7 +1443,7 @@ components:
       description: "`stock` is the units on sale now; `total` adds the live orders. Count down from `server_time`."
       type: object
       additionalProperties: false
-      required: [id, title, state, stock, total, price_cents, paused, begin_time, max_attempts, auto_confirm, hidden, created_at, updated_at, server_time]
+      required: [id, title, state, stock, total, price_cents, paused, begin_time, max_attempts, auto_confirm, hidden, waitlist, created_at, updated_at, server_time]
       properties:
         id: {$ref: "#/components/schemas/VoucherId"}
         title: {$ref: "#/components/schemas/Title"}
@@ -1298,6 +1462,12 @@ components:
         publish_at: {$ref: "#/components/schemas/Time"}
         requires: {$ref: "#/components/schemas/Requires"}
         metadata: {$ref: "#/components/schemas/Metadata"}
+        waitlist: {type: boolean, description: People may join a line for units that come free.}
+        draw_time: {$ref: "#/components/schemas/Time"}
+        draw_commitment: {type: string, pattern: "^[0-9a-f]{64}$", description: The SHA-256 of the seed's text.}
+        draw_seed: {type: string, pattern: "^[0-9a-f]{64}$", description: Only once the draw has closed.}
+        entries: {type: integer, format: int64, minimum: 1, description: "How many have ever entered, if anyone has."}
+        waiting: {type: integer, format: int64, minimum: 1, description: "How many of them have not been served or left, if any."}
         currency: {$ref: "#/components/schemas/Currency"}
         auto_confirm: {type: boolean, description: Its orders are paid from the start. The price must be 0.}
         limit_by: {type: string, description: The claim that names a person. Each person gets one order.}
@@ -1325,6 +1495,40 @@ components:
           maxItems: 100
           items: {$ref: "#/components/schemas/Voucher"}
         next_cursor: {type: string, description: Empty on the last page.}
+    EntryId: {type: string, pattern: "^[0-9a-z]{20}$", description: Random.}
+    EntryStatus:
+      description: "`passed_over` could not take a unit at its turn. `lost` was still waiting when the sale ended."
+      type: string
+      enum: [waiting, won, passed_over, withdrawn, lost]
+    Rank: {type: integer, format: int64, minimum: 1, description: "A fixed place in the line, once it is known."}
+    Entry:
+      type: object
+      additionalProperties: false
+      required: [id, status, voucher_id, created_at]
+      properties:
+        id: {$ref: "#/components/schemas/EntryId"}
+        status: {$ref: "#/components/schemas/EntryStatus"}
+        rank: {$ref: "#/components/schemas/Rank"}
+        voucher_id: {$ref: "#/components/schemas/VoucherId"}
+        order_id: {$ref: "#/components/schemas/OrderId"}
+        created_at: {$ref: "#/components/schemas/Time"}
+    DrawPage:
+      type: object
+      additionalProperties: false
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          maxItems: 1000
+          items:
+            type: object
+            additionalProperties: false
+            required: [id, status, rank]
+            properties:
+              id: {$ref: "#/components/schemas/EntryId"}
+              status: {$ref: "#/components/schemas/EntryStatus"}
+              rank: {$ref: "#/components/schemas/Rank"}
+        next_cursor: {type: string, description: Empty on the last page.}
     Event:
       description: One change, with the order or the voucher as it left it.
       type: object
@@ -1335,7 +1539,7 @@ components:
         type:
           type: string
           enum: [order.placed, order.paid, order.cancelled, order.expired, order.refunded, order.reinstated, order.extended, order.redeemed,
-            payment.refused, voucher.created, voucher.edited, voucher.deleted]
+            payment.refused, voucher.created, voucher.edited, voucher.deleted, voucher.drawn]
         at: {$ref: "#/components/schemas/Time"}
         actor:
           type: object
@@ -1369,7 +1573,7 @@ components:
       properties:
         voucher_id: {$ref: "#/components/schemas/VoucherId"}
         ok:
-          description: Stock is not negative, stock and live orders add up to the total, and no user has two orders.
+          description: Stock is not negative, stock and live orders add up to the total, no user has two orders, and the line is in order.
           type: boolean
         violations:
           description: A sentence for each check that failed.
@@ -1390,6 +1594,16 @@ components:
             cancelled: {$ref: "#/components/schemas/Count"}
             expired: {$ref: "#/components/schemas/Count"}
             refunded: {$ref: "#/components/schemas/Count"}
+        entries_by_status:
+          description: Only with a draw or an entry. Those that are lost count as waiting.
+          type: object
+          additionalProperties: false
+          required: [waiting, won, passed_over, withdrawn]
+          properties:
+            waiting: {$ref: "#/components/schemas/Count"}
+            won: {$ref: "#/components/schemas/Count"}
+            passed_over: {$ref: "#/components/schemas/Count"}
+            withdrawn: {$ref: "#/components/schemas/Count"}
         paid_cents:
           description: The price of all orders that are paid now, so net of refunds.
           type: integer
@@ -1444,6 +1658,9 @@ components:
             - already_redeemed
             - redemption_ended
             - voucher_in_use
+            - draw_pending
+            - no_line
+            - entry_not_found
             - total_below_live_orders
             - cursor_expired
             - too_large

@@ -19,7 +19,7 @@ var (
 // termNames are the fields that both a draft and an edit take.
 var termNames = []string{
 	"title", "price_cents", "currency", "paused", "begin_time", "end_time", "pay_within_seconds", "max_attempts",
-	"auto_confirm", "redeem_until", "hidden", "publish_at", "requires", "limit_by", "campaign", "metadata",
+	"auto_confirm", "redeem_until", "hidden", "publish_at", "requires", "limit_by", "campaign", "metadata", "waitlist", "draw_time",
 }
 
 func parseDraft(raw []byte) (sale.Draft, error) {
@@ -63,6 +63,8 @@ func terms(body *object) sale.Edit {
 		LimitBy:          optional(body, "limit_by", orZero(asName)),
 		Campaign:         optional(body, "campaign", orZero(asName)),
 		Metadata:         optional(body, "metadata", asMetadata),
+		Waitlist:         optional(body, "waitlist", asBoolean),
+		DrawTime:         optional(body, "draw_time", orNull(asTime)),
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 var columnNames = []string{
 	"external_ref", "title", "stock", "price", "price_cents", "currency", "paused", "begin_time", "end_time",
 	"pay_within_seconds", "max_attempts", "auto_confirm", "redeem_until", "hidden", "publish_at",
-	"requires", "limit_by", "campaign", "metadata",
+	"requires", "limit_by", "campaign", "metadata", "waitlist", "draw_time",
 }
 
 // notesColumn is for people, and is not sent.
@@ -120,6 +120,8 @@ func (r row) terms(numbers numberStyle, times timeStyle, currencyCode string) (s
 		LimitBy:          cell(cells, "limit_by", asName),
 		Campaign:         cell(cells, "campaign", asName),
 		Metadata:         cell(cells, "metadata", asMetadata),
+		Waitlist:         cell(cells, "waitlist", asBoolean),
+		DrawTime:         cell(cells, "draw_time", orNull(times.end)),
 	}
 	cell(cells, "external_ref", asName)
 	currencyCode = cmp.Or(edit.Currency.Value, currencyCode)

@@ -28,6 +28,9 @@ func (s *Store) Audit(ctx context.Context, voucherID int64) (audit sale.Audit, e
 			if err := countDuplicates(snapshot, &audit); err != nil {
 				return err
 			}
+			if err := countEntries(snapshot, &audit); err != nil {
+				return err
+			}
 			return countSharedPayments(snapshot, &audit)
 		})
 	})
@@ -53,6 +56,29 @@ func countStatuses(db *gorm.DB, audit *sale.Audit) error {
 			audit.PaidCents = group.Cents
 		}
 	}
+	return err
+}
+
+func countEntries(db *gorm.DB, audit *sale.Audit) error {
+	if audit.Voucher.Line.Stage == "" {
+		return nil
+	}
+	type group struct {
+		Status                   sale.EntryStatus
+		Entries, Lowest, Highest int64
+	}
+	var groups []group
+	err := db.Raw(`
+		SELECT status, COUNT(*) AS entries, MIN(place) AS lowest, MAX(place) AS highest
+		FROM `+entriesByPlace+` WHERE voucher_id = ? GROUP BY status`, audit.Voucher.ID).Scan(&groups).Error
+
+	audit.EntriesByStatus = map[sale.EntryStatus]int64{sale.Waiting: 0, sale.Won: 0, sale.PassedOver: 0, sale.Withdrawn: 0}
+	byStatus := map[sale.EntryStatus]group{}
+	for _, g := range groups {
+		audit.EntriesByStatus[g.Status], byStatus[g.Status] = g.Entries, g
+	}
+	waiting, won := byStatus[sale.Waiting], byStatus[sale.Won]
+	audit.WonOutOfTurn = waiting.Entries > 0 && waiting.Lowest < won.Highest
 	return err
 }
 

@@ -18,8 +18,13 @@ func (s *Store) lockCampaigns(db *gorm.DB, rows Rows, ledger *sale.Ledger) error
 	if rows.Campaign != "" {
 		names = append(names, rows.Campaign)
 	}
-	for _, voucher := range ledger.Vouchers {
-		if lacksCampaign(ledger, voucher) {
+	lacksCampaign := func(_ int64, voucher *sale.Voucher) bool {
+		_, isLocked := ledger.Campaigns[voucher.Campaign]
+		// Closing and ranking a draw take no seat, and would keep the other sizes waiting for long.
+		return voucher.Campaign != "" && !isLocked && (voucher.Line.IsRanked() || !slices.Contains(rows.Lines, voucher.ID))
+	}
+	for id, voucher := range ledger.Vouchers {
+		if lacksCampaign(id, voucher) {
 			names = append(names, voucher.Campaign)
 		}
 	}
@@ -32,13 +37,8 @@ func (s *Store) lockCampaigns(db *gorm.DB, rows Rows, ledger *sale.Ledger) error
 	slices.Sort(names)
 	err := s.lockCampaignRows(db, slices.Compact(names), rows.IfHeld, ledger)
 	// A voucher is skipped with its campaign.
-	maps.DeleteFunc(ledger.Vouchers, func(_ int64, voucher *sale.Voucher) bool { return lacksCampaign(ledger, voucher) })
+	maps.DeleteFunc(ledger.Vouchers, lacksCampaign)
 	return err
-}
-
-func lacksCampaign(ledger *sale.Ledger, voucher *sale.Voucher) bool {
-	_, isLocked := ledger.Campaigns[voucher.Campaign]
-	return voucher.Campaign != "" && !isLocked
 }
 
 func (s *Store) lockCampaignRows(db *gorm.DB, names []string, ifHeld IfHeld, ledger *sale.Ledger) error {

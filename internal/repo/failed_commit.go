@@ -12,16 +12,30 @@ import (
 
 var errNoTrace = errors.New("events of its age are already deleted")
 
+// A trace is what a transaction leaves behind if it commits.
+type trace struct {
+	events  outboxRow
+	changes *sale.Changes
+}
+
 // resolveFailedCommit finds out whether a COMMIT took effect although its reply was
 // an error. It returns nil if it did, and commitErr if it did not and never will.
-func (s *Store) resolveFailedCommit(ctx context.Context, events outboxRow, commitErr error) error {
-	if events.Size == 0 {
+func (s *Store) resolveFailedCommit(ctx context.Context, left trace, commitErr error) error {
+	var isThere func(db *gorm.DB) (bool, error)
+	switch {
+	case left.events.Size > 0:
+		isThere = func(db *gorm.DB) (bool, error) { return s.isStored(db, left.events) }
+	case len(left.changes.Entered) > 0:
+		isThere = func(db *gorm.DB) (bool, error) { return s.isEntered(db, left.changes.Entered[0]) }
+	case len(left.changes.Lines) > 0:
+		return fmt.Errorf("%w: %w", sale.ErrOutcomeUnknown, commitErr) // no row tells this transaction from a repeat
+	default:
 		return commitErr // it changed nothing
 	}
 	var committed bool
 	look := func() error {
-		return s.salePool.run(ctx, "look for a commit's events", func(db *gorm.DB) (err error) {
-			committed, err = s.isStored(db, events)
+		return s.salePool.run(ctx, "look for a commit's rows", func(db *gorm.DB) (err error) {
+			committed, err = isThere(db)
 			return err
 		})
 	}
@@ -54,4 +68,11 @@ func (s *Store) isStored(db *gorm.DB, events outboxRow) (bool, error) {
 		return false, errNoTrace
 	}
 	return false, err
+}
+
+// isEntered locks the row that the transaction inserted, and so waits for its end.
+func (s *Store) isEntered(db *gorm.DB, entry sale.Entry) (bool, error) {
+	var stored sale.Entry
+	err := s.forUpdate(db.Table(entriesByPlace).Where("voucher_id = ? AND place = ?", entry.VoucherID, entry.Place), Wait).Scan(&stored).Error
+	return stored.ID == entry.ID, err
 }

@@ -17,7 +17,8 @@ type Rows struct {
 	VoucherRef *string // in place of Vouchers: the one with this external reference
 	Campaign   string  // besides the vouchers' own: the one that a new voucher joins
 	Orders     []OrderKey
-	Buyers     []sale.Buyer   // whose orders to look up
+	Buyers     []sale.Buyer   // whose orders and entries to look up
+	Lines      []int64        // of the vouchers, those whose line is to take a step
 	Payments   []sale.Payment // of those orders, which may have been refused before
 
 	// IfHeld says what to do about a row that another transaction holds. Beside a
@@ -71,10 +72,18 @@ func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
 			return nil, fmt.Errorf("look up refused payments: %w", err)
 		}
 	}
+	if len(rows.Lines) > 0 {
+		if err := findLineWork(db, rows.Lines, ledger); err != nil {
+			return nil, fmt.Errorf("read the lines: %w", err)
+		}
+	}
 	// While the voucher's row is ours nobody else can be placing an order, so this
 	// check is exact even if a buyer's lock has failed.
-	if err := findOwned(db, rows.Buyers, ledger); err != nil {
+	if err := findOwned(db, withHeads(rows.Buyers, ledger), ledger); err != nil {
 		return nil, fmt.Errorf("look up the buyers' orders: %w", err)
+	}
+	if err := findEntries(db, rows.Buyers, ledger); err != nil {
+		return nil, fmt.Errorf("look up the buyers' entries: %w", err)
 	}
 
 	if rows.toWrite {
@@ -139,17 +148,20 @@ func findOwned(db *gorm.DB, buyers []sale.Buyer, ledger *sale.Ledger) error {
 	if len(users) == 0 {
 		return nil
 	}
-	var args []any
-	for voucherID, userIDs := range users {
-		args = append(args, voucherID, userIDs)
-	}
 	var orders []sale.Order
-	err := db.Raw("SELECT "+byUser+"* FROM "+ordersNotByVoucher+" WHERE "+
-		repeat("voucher_id = ? AND user_id IN ?", " OR ", len(users)), args...).Find(&orders).Error
+	where, args := matchUsers(users)
+	err := db.Raw("SELECT "+byUser+"* FROM "+ordersNotByVoucher+" WHERE "+where, args...).Find(&orders).Error
 	for _, order := range orders {
 		ledger.Owned[order.Owner()] = order
 	}
 	return err
+}
+
+func matchUsers(users map[int64][]string) (where string, args []any) {
+	for voucherID, userIDs := range users {
+		args = append(args, voucherID, userIDs)
+	}
+	return repeat("voucher_id = ? AND user_id IN ?", " OR ", len(users)), args
 }
 
 func fromClock(micros int64) time.Time { return time.UnixMicro(micros).UTC() }

@@ -16,9 +16,14 @@ const (
 	ordersByID      = "voucher_order /*! FORCE INDEX (PRIMARY) */"
 	campaignsByName = "seckill_campaign /*! FORCE INDEX (PRIMARY) */"
 	seatsByKey      = "seckill_seat /*! FORCE INDEX (PRIMARY) */"
+	entriesByPlace  = "seckill_entry /*! FORCE INDEX (PRIMARY) */"
+	ranksByPlace    = "seckill_rank /*! FORCE INDEX (PRIMARY) */"
 	outboxByID      = "seckill_outbox /*! FORCE INDEX (PRIMARY) */"
 	// A scan of uk_user_voucher, which holds both columns, would read every sale's orders.
 	ordersByVoucher = "voucher_order /*! FORCE INDEX (idx_voucher_status) */"
+	// With stale statistics, these would read a whole line, or every voucher.
+	entriesByUser  = "seckill_entry /*! FORCE INDEX (uk_voucher_user) */"
+	vouchersByLine = "voucher /*! FORCE INDEX (idx_line) */"
 	// With stale statistics, a check would read every order of its vouchers.
 	ordersNotByVoucher = "voucher_order /*! IGNORE INDEX (idx_voucher_status) */"
 )

@@ -60,7 +60,7 @@ func moveToFeed(tx *gorm.DB, rows []outboxRow, after int64, now time.Time) (move
 	}
 	insert := tx.Exec(`
 		INSERT INTO seckill_feed (position, batch_id, happened_at, published_at, size, events)
-		SELECT CASE id `+repeat("WHEN ? THEN ?", " ", len(ids))+` END, batch_id, happened_at, ?, size, events
+		SELECT `+caseOf("id", len(ids))+`, batch_id, happened_at, ?, size, events
 		FROM `+outboxByID+` WHERE id IN ?`, append(positions, now, ids)...)
 	if err := matched(len(ids), insert); err != nil {
 		return 0, fmt.Errorf("copy to the feed: %w", err)

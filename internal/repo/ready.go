@@ -16,7 +16,10 @@ import (
 var errCommitStalled = errors.New("a COMMIT has outlasted the order timeout")
 
 // ownTables are those that an account with grants on single tables may have been left without.
-var ownTables = []string{"seckill_outbox", "seckill_feed", "seckill_feed_mark", "seckill_refused_payment", "seckill_campaign", "seckill_seat"}
+var ownTables = []string{
+	"seckill_outbox", "seckill_feed", "seckill_feed_mark", "seckill_refused_payment", "seckill_campaign", "seckill_seat",
+	"seckill_entry", "seckill_rank",
+}
 
 // Ready reports whether MySQL could store an order now, and changes nothing. Its
 // error has a method Cause that is fit to show to anyone.

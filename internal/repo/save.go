@@ -27,7 +27,16 @@ func (s *Store) save(tx *gorm.DB, changes sale.Changes, ifHeld IfHeld) error {
 	if err := saveSeats(tx, changes.Vacated, changes.Seated); err != nil {
 		return err
 	}
-	return saveNewOrders(tx, changes.Placed)
+	if len(changes.Lines) == 0 {
+		return saveNewOrders(tx, changes.Placed)
+	}
+	// One line that is blocked would otherwise stop all that share its transaction, at every turn.
+	return s.limitingGapWaits(tx, ifHeld, func() error {
+		if err := saveLines(tx, changes); err != nil {
+			return err
+		}
+		return saveNewOrders(tx, changes.Placed)
+	})
 }
 
 // saveNewOrders takes the units and inserts their orders. The rules have already
@@ -91,6 +100,11 @@ func keysByValue[K, V comparable](changes map[K]V) map[V][]K {
 		groups[value] = append(groups[value], key)
 	}
 	return groups
+}
+
+// caseOf takes a key and a value for each of n rows, so that they can share an UPDATE.
+func caseOf(key string, n int) string {
+	return "CASE " + key + " " + repeat("WHEN ? THEN ?", " ", n) + " END"
 }
 
 func repeat(sql, separator string, n int) string {

@@ -41,7 +41,7 @@ func (s *Store) limitingGapWaits(tx *gorm.DB, ifHeld IfHeld, update func() error
 	}
 	err := update()
 	if hasNumber(err, timeouts) {
-		err = fmt.Errorf("update orders: %w", ErrHeld)
+		err = fmt.Errorf("save: %w", ErrHeld)
 	}
 	return errors.Join(err, tx.Exec(setWait, s.lockWaitSeconds).Error)
 }
@@ -69,7 +69,7 @@ func updateGroup(tx *gorm.DB, t transition, orders []sale.Order) error {
 	set := "status = ?, version = version + 1, last_change = ?, attempts = ?, updated_at = ?"
 	args := []any{t.to, t.event, t.attempts, orders[0].UpdatedAt}
 	setEach := func(column string, value func(sale.Order) any) {
-		set += ", " + column + " = CASE id " + repeat("WHEN ? THEN ?", " ", len(orders)) + " END"
+		set += ", " + column + " = " + caseOf("id", len(orders))
 		for _, order := range orders {
 			args = append(args, order.ID, value(order))
 		}

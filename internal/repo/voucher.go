@@ -63,12 +63,12 @@ func updateVoucher(tx *gorm.DB, revision sale.Revision) error {
 	return matched(1, tx.Table("voucher").
 		Where("id = ? AND stock = ? AND total = ?", revision.Before.ID, revision.Before.Stock, revision.Before.Total).
 		Select("title", "stock", "total", "price_cents", "paused", "begin_time", "end_time", "pay_within_seconds",
-			"metadata", "max_attempts", "redeem_until", "hidden", "publish_at", "requires", "updated_at").
+			"metadata", "max_attempts", "redeem_until", "hidden", "publish_at", "requires", "waitlist", "draw_time", "updated_at").
 		UpdateColumns(&revision.After))
 }
 
 func deleteVoucher(tx *gorm.DB, v sale.Voucher) error {
-	if err := matched(1, tx.Exec("DELETE FROM voucher WHERE id = ? AND last_order_at IS NULL", v.ID)); err != nil {
+	if err := matched(1, tx.Exec("DELETE FROM voucher WHERE id = ? AND last_order_at IS NULL AND line_entries = 0", v.ID)); err != nil {
 		return fmt.Errorf("delete voucher: %w", err)
 	}
 	if v.Campaign == "" {

@@ -39,7 +39,8 @@ func filterVouchers(db *gorm.DB, q sale.VoucherQuery, now time.Time) *gorm.DB {
 	if q.State != "" { // as [sale.Voucher.State] has it
 		db = db.Where(`CASE
 			WHEN end_time <= ? THEN 'ended' WHEN paused THEN 'paused' WHEN begin_time > ? THEN 'not_started'
-			WHEN stock <= 0 THEN 'sold_out' ELSE 'open' END = ?`, now, now, q.State)
+			WHEN line_stage IN ('entering', 'ranking', 'awarding') THEN 'drawing'
+			WHEN stock <= 0 OR line_waiting > 0 THEN 'sold_out' ELSE 'open' END = ?`, now, now, q.State)
 	}
 	if q.Campaign != "" {
 		db = db.Where("campaign = ?", q.Campaign)

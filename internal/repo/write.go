@@ -10,7 +10,7 @@ import (
 	"github.com/seckill/seckill/internal/sale"
 )
 
-// Write is the only way to change a voucher or an order. In one transaction it
+// Write is the only way to change a voucher, an order or an entry. In one transaction it
 // locks the rows, lets apply use the rules of package sale on them, and saves
 // what they changed, with its events. A refusal is the caller's result, and rolls nothing back.
 //
@@ -34,7 +34,7 @@ func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) 
 // transact is one attempt. Only the transaction itself runs in txCtx.
 func (s *Store) transact(ctx, txCtx context.Context, rows Rows, apply func(*sale.Ledger)) error {
 	// This is set once only the COMMIT is left.
-	var committing *outboxRow
+	var committing *trace
 	err := s.salePool.gorm.WithContext(txCtx).Transaction(func(tx *gorm.DB) error { // BEGIN
 		ledger, err := s.lock(tx, rows)
 		if err != nil {
@@ -50,7 +50,7 @@ func (s *Store) transact(ctx, txCtx context.Context, rows Rows, apply func(*sale
 		if err := saveEvents(tx, &events); err != nil {
 			return err
 		}
-		committing = &events
+		committing = &trace{events: events, changes: &ledger.Changes}
 		return nil // COMMIT
 	})
 	switch {

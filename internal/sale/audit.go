@@ -11,6 +11,9 @@ type Audit struct {
 
 	// SharedPaymentRefs counts its orders' payments that also paid another order, of any voucher.
 	SharedPaymentRefs int64
+
+	EntriesByStatus map[EntryStatus]int64 // as they are stored; nil if there is no line
+	WonOutOfTurn    bool                  // someone waits ahead of a winner
 }
 
 // Orders counts the orders in every status.
@@ -43,6 +46,12 @@ func (a Audit) Violations() []string {
 	}
 	if a.DuplicateUsers > 0 {
 		found = append(found, fmt.Sprintf("%d users have more than one order", a.DuplicateUsers))
+	}
+	if waiting := a.EntriesByStatus[Waiting]; waiting != a.Voucher.Line.Waiting {
+		found = append(found, fmt.Sprintf("%d entries are waiting, and the voucher counts %d", waiting, a.Voucher.Line.Waiting))
+	}
+	if a.WonOutOfTurn {
+		found = append(found, "an entry has won ahead of its turn")
 	}
 	return found
 }

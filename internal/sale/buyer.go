@@ -21,9 +21,12 @@ type Claims interface {
 // Owner returns whose order the buyer asks for.
 func (b Buyer) Owner() Owner { return Owner{UserID: b.UserID, VoucherID: b.VoucherID} }
 
+// IsHiddenFrom reports whether a buyer must not learn of the voucher.
+func (v *Voucher) IsHiddenFrom(buyer Buyer) bool { return !buyer.Staff && !v.IsPublic() }
+
 // Admit returns why a buyer may not have the voucher whatever its state, or nil.
 func (v *Voucher) Admit(buyer Buyer) error {
-	if !buyer.Staff && !v.IsPublic() {
+	if v.IsHiddenFrom(buyer) {
 		return ErrHidden
 	}
 	for claim, accepted := range v.Requires {

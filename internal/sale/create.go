@@ -31,6 +31,12 @@ func (l *Ledger) Create(draft Draft) (*Voucher, error) {
 	if voucher.Currency != "" && !currency.IsValid(voucher.Currency) {
 		return nil, Invalid("currency", "must be an ISO 4217 code, such as EUR")
 	}
+	if voucher.DrawTime != nil {
+		if err := voucher.checkDrawTime(); err != nil {
+			return nil, err
+		}
+		voucher.DrawSeed, voucher.Line.Stage = newSeed(), Entering
+	}
 	if err := l.join(voucher); err != nil {
 		return nil, err
 	}
@@ -39,13 +45,13 @@ func (l *Ledger) Create(draft Draft) (*Voucher, error) {
 	return &voucher, nil
 }
 
-// Delete removes a voucher that has never had an order.
+// Delete removes a voucher that has never had an order or an entry.
 func (l *Ledger) Delete(voucherID int64) error {
 	voucher, found := l.Vouchers[voucherID]
 	switch {
 	case !found:
 		return ErrVoucherNotFound
-	case voucher.LastOrderAt != nil || voucher.Stock != voucher.Total:
+	case voucher.LastOrderAt != nil || voucher.Stock != voucher.Total || voucher.Line.Entries > 0:
 		return ErrVoucherInUse
 	}
 	delete(l.Vouchers, voucherID)

@@ -36,6 +36,8 @@ type Edit struct {
 	Hidden           Change[bool]
 	PublishAt        Change[*time.Time]
 	Requires         Change[map[string][]string]
+	Waitlist         Change[bool]
+	DrawTime         Change[*time.Time]
 
 	// These are fixed once the voucher is made.
 	Currency    Change[string]
@@ -51,6 +53,9 @@ func (l *Ledger) Edit(voucherID int64, edit Edit) (Voucher, error) {
 		return Voucher{}, ErrVoucherNotFound
 	}
 	edited, err := edit.applyTo(*voucher)
+	if err == nil {
+		err = checkDrawEdit(*voucher, edited)
+	}
 	if err = cmp.Or(edit.checkFixed(*voucher), err); err != nil || reflect.DeepEqual(edited, *voucher) {
 		return edited, err
 	}
@@ -92,6 +97,8 @@ func (e Edit) applyTo(v Voucher) (Voucher, error) {
 	e.Hidden.applyTo(&v.Hidden)
 	e.PublishAt.applyTo(&v.PublishAt)
 	e.Requires.applyTo(&v.Requires)
+	e.Waitlist.applyTo(&v.Waitlist)
+	e.DrawTime.applyTo(&v.DrawTime)
 	e.Currency.applyTo(&v.Currency)
 	e.AutoConfirm.applyTo(&v.AutoConfirm)
 	e.LimitBy.applyTo(&v.LimitBy)
@@ -108,7 +115,7 @@ func (e Edit) applyTo(v Voucher) (Voucher, error) {
 	}
 	// What means the same must compare as the same.
 	v.BeginTime, v.EndTime = v.BeginTime.UTC(), inUTC(v.EndTime)
-	v.PublishAt, v.RedeemUntil = inUTC(v.PublishAt), inUTC(v.RedeemUntil)
+	v.PublishAt, v.RedeemUntil, v.DrawTime = inUTC(v.PublishAt), inUTC(v.RedeemUntil), inUTC(v.DrawTime)
 	v.Metadata, v.Requires = nilIfEmpty(v.Metadata), nilIfEmpty(v.Requires)
 	return v, v.Check()
 }

@@ -1,4 +1,4 @@
-// Package sale holds the vocabulary of a flash sale: vouchers, orders, the rules
+// Package sale holds the vocabulary of a flash sale: vouchers, orders, entries, the rules
 // that move them between states, and the reasons for refusing a request.
 // It does no I/O and imports no other package of this module.
 package sale
@@ -26,7 +26,11 @@ var (
 	ErrCodeNotFound         = errors.New("code not found")
 	ErrAlreadyRedeemed      = errors.New("already redeemed")
 	ErrRedemptionEnded      = errors.New("redemption has ended")
-	ErrVoucherInUse         = errors.New("voucher has orders")
+	ErrDrawPending          = errors.New("the draw has yet to finish")
+	ErrNoLine               = errors.New("voucher has no line")
+	ErrNoDraw               = errors.New("voucher has no draw")
+	ErrEntryNotFound        = errors.New("entry not found")
+	ErrVoucherInUse         = errors.New("voucher has orders or entries")
 	ErrTotalBelowLiveOrders = errors.New("total is below the number of live orders")
 	ErrCursorExpired        = errors.New("the feed does not have the cursor's place")
 	ErrOverloaded           = errors.New("overloaded")

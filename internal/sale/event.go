@@ -17,6 +17,7 @@ const (
 	VoucherCreated  EventType = "voucher.created"
 	VoucherEdited   EventType = "voucher.edited"
 	VoucherDeleted  EventType = "voucher.deleted"
+	VoucherDrawn    EventType = "voucher.drawn"
 )
 
 // An Actor is who made a change, and why.

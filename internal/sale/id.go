@@ -43,6 +43,13 @@ func NewBatchID() string {
 	return idEncoding.EncodeToString(id[:])
 }
 
+// newEntryID returns 100 random bits. The service makes it, so that no entrant can choose their hash.
+func newEntryID() string {
+	var id [13]byte
+	rand.Read(id[:]) // it never fails
+	return idEncoding.EncodeToString(id[:])[:20]
+}
+
 // ParseOrderID returns an order's ID as it is stored, whatever its case.
 func ParseOrderID(text string) (id string, ok bool) {
 	if !orderIDForm.MatchString(text) {

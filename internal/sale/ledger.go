@@ -17,7 +17,11 @@ type Ledger struct {
 	Owned     map[Owner]Order            // what the transaction's buyers already have; not locked
 	Refused   map[Payment]RefusedPayment // those of the locked orders that were asked about
 	Campaigns map[string]Campaign        // of the vouchers
-	Seats     map[Seat]string            // those at stake that are taken, each with its order's ID
+	Seats     map[Seat]string            // those at stake that are taken, each with its holder's ID
+
+	Entries  map[Owner]Entry   // those of the transaction's buyers
+	Heads    map[int64][]Entry // the first who wait in each line that is to be served, in order
+	Unranked map[int64][]int64 // the next places of each draw that is to be ranked, in order
 
 	Actor   Actor // of the next change
 	Changes Changes
@@ -32,6 +36,12 @@ type Changes struct {
 	Deleted *Voucher
 	Refused []RefusedPayment
 	Events  []Event // one for each of the above, in the order in which they were made
+
+	// These make no event, but for the end of a draw.
+	Entered []Entry
+	Left    []Entry // that were waiting
+	Ranked  []Ranked
+	Lines   map[int64]LineChange
 
 	// These follow from the others.
 	Founded *Campaign
@@ -78,23 +88,27 @@ func (l *Ledger) Place(buyer Buyer, orderID string) (Order, error) {
 		return Order{}, err
 	}
 	voucher := l.Vouchers[buyer.VoucherID]
-	order := voucher.newOrder(buyer, orderID)
-	if err := l.takeSeats(voucher, order); err != nil {
+	person, _ := voucher.personOf(buyer) // admitting them has checked it
+	order := voucher.newOrder(orderID, buyer.UserID, person)
+	if err := l.takeSeats(order.ID, l.seatsNeeded(voucher, order)); err != nil {
 		return Order{}, err
 	}
-	voucher.Stock-- // for the next buyer; what is saved is the list of new orders
-	voucher.LastOrderAt = new(l.Now)
-	l.Owned[buyer.Owner()] = order
-	l.Changes.Placed = append(l.Changes.Placed, order)
-	l.tell(Event{Type: OrderPlaced, Order: &order})
+	l.sell(voucher, order)
 	return order, nil
 }
 
-// newOrder is for a buyer whom the voucher has admitted.
-func (v *Voucher) newOrder(buyer Buyer, id string) Order {
-	person, _ := v.personOf(buyer) // admitting them has checked it
+// sell gives a free unit to a new order.
+func (l *Ledger) sell(voucher *Voucher, order Order) {
+	voucher.Stock-- // for the next buyer; what is saved is the list of new orders
+	voucher.LastOrderAt = new(l.Now)
+	l.Owned[order.Owner()] = order
+	l.Changes.Placed = append(l.Changes.Placed, order)
+	l.tell(Event{Type: OrderPlaced, Order: &order})
+}
+
+func (v *Voucher) newOrder(id, userID, person string) Order {
 	order := Order{
-		ID: id, UserID: buyer.UserID, Person: person, VoucherID: v.ID, Status: Unpaid, Version: 1, Attempts: 1,
+		ID: id, UserID: userID, Person: person, VoucherID: v.ID, Status: Unpaid, Version: 1, Attempts: 1,
 		PriceCents: v.PriceCents, Currency: v.Currency, ExpiresAt: v.deadline(), CreatedAt: v.AsOf, UpdatedAt: v.AsOf,
 	}
 	if v.AutoConfirm {

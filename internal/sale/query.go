@@ -25,6 +25,13 @@ type VoucherQuery struct {
 	Limit       int
 }
 
+// A DrawQuery asks for one page of the entries that were in a draw, by rank.
+type DrawQuery struct {
+	VoucherID int64
+	FromPlace int64
+	Limit     int
+}
+
 // A Page is part of a list.
 type Page[T any] struct {
 	Items []T

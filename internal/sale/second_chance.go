@@ -51,13 +51,13 @@ func (l *Ledger) Extend(orderID string, deadline time.Time) (Order, error) {
 	return l.record(OrderExtended, order, Kept), nil
 }
 
-// retakeUnit gives a closed order a unit that is on sale, or changes nothing.
+// retakeUnit gives a closed order a unit that is on sale and that nobody waits for, or changes nothing.
 func (l *Ledger) retakeUnit(order *Order) error {
 	voucher := l.Vouchers[order.VoucherID]
-	if voucher.Stock <= 0 {
+	if voucher.Stock <= 0 || voucher.hasWaiters() {
 		return ErrSoldOut
 	}
-	if err := l.takeSeats(voucher, *order); err != nil {
+	if err := l.takeSeats(order.ID, voucher.campaignSeats(*order)); err != nil {
 		return err
 	}
 	voucher.Stock--

@@ -8,6 +8,7 @@ type State string
 // The states of a voucher.
 const (
 	NotStarted State = "not_started"
+	Drawing    State = "drawing"
 	Open       State = "open"
 	Paused     State = "paused"
 	SoldOut    State = "sold_out"
@@ -15,7 +16,7 @@ const (
 )
 
 // States lists every state.
-func States() []State { return []State{Ended, Paused, NotStarted, SoldOut, Open} }
+func States() []State { return []State{Ended, Paused, NotStarted, Drawing, SoldOut, Open} }
 
 // Refusal is the error that a new buyer gets in this state, or nil if it is open.
 func (s State) Refusal() error {
@@ -24,6 +25,8 @@ func (s State) Refusal() error {
 		return ErrNotStarted
 	case Paused:
 		return ErrPaused
+	case Drawing:
+		return ErrDrawPending
 	case SoldOut:
 		return ErrSoldOut
 	case Ended:
@@ -58,6 +61,11 @@ type Voucher struct {
 	LimitBy   string              // the claim that names the person behind a user
 	Campaign  string
 
+	Waitlist bool
+	DrawTime *time.Time
+	DrawSeed string // show only [Voucher.RevealedSeed]
+	Line     Line   `gorm:"embedded;embeddedPrefix:line_"`
+
 	LastOrderAt *time.Time // nil: it has had no order
 	CreatedAt   time.Time
 	UpdatedAt   time.Time
@@ -76,11 +84,21 @@ func (v Voucher) State() State {
 		return Paused
 	case v.AsOf.Before(v.BeginTime):
 		return NotStarted
-	case v.Stock <= 0:
+	case v.Line.IsDrawing():
+		return Drawing
+	case v.Stock <= 0, v.Line.Waiting > 0:
 		return SoldOut
 	default:
 		return Open
 	}
+}
+
+// closure is the refusal of a state in which nobody is given a unit, in line or not, or else nil.
+func (v *Voucher) closure() error {
+	if state := v.State(); state == Ended || state == Paused || state == NotStarted {
+		return state.Refusal()
+	}
+	return nil
 }
 
 // LastOrderTime is LastOrderAt, or the zero time if there has been no order.

@@ -42,6 +42,7 @@ type Metrics struct {
 	LockRenewals prometheus.Counter
 	LockLosses   prometheus.Counter
 	LockBypasses prometheus.Counter
+	LineFailures prometheus.Counter
 }
 
 // NewMetrics registers every metric, with those of the given connection pools.
@@ -86,6 +87,7 @@ func NewMetrics(pools map[string]*sql.DB) *Metrics {
 		LockRenewals:    counter("seckill_lock_renewals_total", "Leases renewed by the watchdog."),
 		LockLosses:      counter("seckill_lock_losses_total", "Leases that ended before their release."),
 		LockBypasses:    counter("seckill_lock_bypasses_total", "Requests that went ahead without a lock during an outage."),
+		LineFailures:    counter("seckill_line_failures_total", "Turns in which a draw or a waitlist could not be taken further."),
 	}
 }
 

@@ -20,12 +20,13 @@ func TraceRequests(provider trace.TracerProvider, propagator propagation.TextMap
 	return otelgin.Middleware("seckill", otelgin.WithTracerProvider(provider), otelgin.WithPropagators(propagator))
 }
 
-// TraceOrders makes each order's trace show a "lock" span, from the asking to
+// TraceOrders makes the trace of each order or entry show a "lock" span, from the asking to
 // the release, and inside it a "commit" span.
 func TraceOrders(service *seckill.Service, provider trace.TracerProvider) {
 	tracer := provider.Tracer("seckill")
 	service.Locks = tracedLocks{service.Locks, tracer}
 	service.Orders = tracedOrders{service.Orders, tracer}
+	service.Lines = tracedLines{service.Lines, tracer}
 }
 
 type tracedLocks struct {
@@ -67,6 +68,18 @@ func (t tracedOrders) Refusal(ctx context.Context, buyer sale.Buyer) error {
 	err := t.orders.Refusal(ctx, buyer)
 	end(span, err)
 	return err
+}
+
+type tracedLines struct {
+	seckill.Lines
+	tracer trace.Tracer
+}
+
+func (t tracedLines) Enter(ctx context.Context, buyer sale.Buyer) (sale.Entry, bool, error) {
+	ctx, span := t.tracer.Start(ctx, "commit", forVoucher(buyer.VoucherID))
+	entry, isNew, err := t.Lines.Enter(ctx, buyer)
+	end(span, err)
+	return entry, isNew, err
 }
 
 func forVoucher(id int64) trace.SpanStartOption {

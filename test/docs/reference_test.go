@@ -34,11 +34,13 @@ func TestReferenceAgreesWithTheSpec(t *testing.T) {
 	schemas := spec.Components.Schemas
 	assert.ElementsMatch(t, schemas["Problem"].Value.Properties["code"].Value.Enum, firstColumn(t, "docs/api.md", "Errors"))
 
-	for heading, schema := range map[string]string{"Vouchers": "Voucher", "Orders": "Order", "Audits": "Audit"} {
+	for schema, at := range map[string]struct{ page, heading string }{
+		"Voucher": {"docs/api.md", "Vouchers"}, "Order": {"docs/api.md", "Orders"}, "Audit": {"docs/api.md", "Audits"}, "Entry": {"docs/lines.md", "Entries"},
+	} {
 		var fields []string
 		for field := range schemas[schema].Value.Properties {
 			fields = append(fields, field)
 		}
-		assert.ElementsMatch(t, fields, firstColumn(t, "docs/api.md", heading), heading)
+		assert.ElementsMatch(t, fields, firstColumn(t, at.page, at.heading), schema)
 	}
 }

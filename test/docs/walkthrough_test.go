@@ -3,6 +3,10 @@ package docs
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,6 +26,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 var walkthroughs = []struct{ page, heading string }{
 	{"docs/api.md", "One sale, start to finish"},
 	{"docs/api.md", "A members' drop, from the spreadsheet to the till"},
+	{"docs/lines.md", "A draw, start to finish"},
 	{"docs/events.md", "Follow a sale"},
 }
 
@@ -108,6 +113,33 @@ func TestWalkthroughPrintsWhatThePageShows(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestTheShellCheckOfADrawCanFail(t *testing.T) {
+	for _, program := range []string{"curl", "jq"} {
+		t.Setenv("PATH", filepath.Dir(testenv.Program(t, program))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	}
+	check := walkthrough(t, "docs/lines.md", "A draw, start to finish")[3]
+	require.Contains(t, check.commands, "NOT FAIR")
+	// The seed "s" ranks the IDs as they stand here. One document serves as both the voucher and its list.
+	const fair = `{"draw_seed":"s", "total":1, "stock":0, "next_cursor":"", "items":[
+		{"id":"c", "rank":1, "status":"won"}, {"id":"d", "rank":2, "status":"waiting"}, {"id":"b", "rank":3, "status":"lost"}]}`
+	for cheat, want := range map[[2]string]string{
+		{}:                                     "fair\n",
+		{`"draw_seed":"s"`, `"draw_seed":"t"`}: "NOT FAIR\n",
+		{`"rank":3`, `"rank":4`}:               "NOT FAIR\n",
+		{`"id":"d"`, `"id":"c"`}:               "NOT FAIR\n",
+		{`"id":"b"`, `"id":"a"`}:               "NOT FAIR\n",
+		{`"lost"`, `"won"`}:                    "NOT FAIR\n",
+		{`"total":1`, `"total":2`}:             "NOT FAIR\n",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, strings.Replace(fair, cheat[0], cheat[1], 1))
+		}))
+		known := fmt.Sprintf("SALE=%s ENTRY=b COMMITMENT=%x\n", server.URL, sha256.Sum256([]byte("s")))
+		assert.Equal(t, []string{want}, run(t, []step{{commands: known + check.commands}}, ""), cheat)
+		server.Close()
 	}
 }
 

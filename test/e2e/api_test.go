@@ -16,6 +16,10 @@ type voucher struct {
 	BeginTime        time.Time  `json:"begin_time"`
 	EndTime          *time.Time `json:"end_time"`
 	ServerTime       time.Time  `json:"server_time"`
+	DrawTime         time.Time  `json:"draw_time"`
+	Commitment       string     `json:"draw_commitment"`
+	Seed             string     `json:"draw_seed"`
+	Entries, Waiting int
 }
 
 func (v voucher) path() string { return fmt.Sprint("/voucher/", v.ID) }

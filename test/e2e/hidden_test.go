@@ -82,8 +82,9 @@ func TestTheListFindsEachStateThatAVoucherShows(t *testing.T) {
 	c := anywhere(t)
 	for state, terms := range map[string]fields{
 		"open": {}, "sold_out": {"stock": 0}, "not_started": {"begin_time": "2099-01-01T00:00:00Z", "stock": 0},
-		"paused": {"paused": true, "begin_time": "2099-01-01T00:00:00Z"},
-		"ended":  {"paused": true, "begin_time": "2000-01-01T00:00:00Z", "end_time": "2001-01-01T00:00:00Z"},
+		"drawing": {"stock": 0, "draw_time": "2099-01-01T00:00:00Z"},
+		"paused":  {"paused": true, "begin_time": "2099-01-01T00:00:00Z"},
+		"ended":   {"paused": true, "begin_time": "2000-01-01T00:00:00Z", "end_time": "2001-01-01T00:00:00Z"},
 	} {
 		v := c.newVoucher(1, terms, fields{"campaign": "a b&c"})
 		require.Equal(t, state, v.State)

@@ -139,7 +139,8 @@ func TestFloodsOfVoucherReadsCostFewStatements(t *testing.T) {
 	statements := func() int {
 		return s.count(`
 			SELECT COALESCE(SUM(count_star), 0) FROM performance_schema.events_statements_summary_by_digest
-			WHERE schema_name = DATABASE() AND digest_text LIKE ?`, "%FROM `voucher` %")
+			WHERE schema_name = DATABASE() AND digest_text LIKE ? AND digest_text NOT LIKE ?`,
+			"%FROM `voucher` %", "%line_stage%") // the job that looks for due lines runs with or without a flood
 	}
 
 	const requests = 1500

@@ -51,6 +51,10 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 		{"PATCH /voucher/{id}", `{"paused": true}`, grant{ok: "admin"}},
 		{"GET /voucher/{id}/orders", "", grant{ok: "admin support reader"}},
 		{"GET /voucher/{id}/audit", "", grant{ok: "admin reader"}},
+		{"POST /voucher/{id}/entry", "", grant{"no_line": "stranger", "already_ordered": "owner"}},
+		{"GET /voucher/{id}/entry", "", grant{"entry_not_found": "stranger owner"}},
+		{"DELETE /voucher/{id}/entry", "", grant{"entry_not_found": "stranger owner"}},
+		{"GET /voucher/{id}/draw", "", grant{"no_line": everyone[ok]}},
 		{"GET /events", "", grant{ok: "admin reader"}},
 		{"GET /voucher", "", everyone},
 		{"GET /voucher/{id}", "", everyone},
@@ -89,7 +93,7 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 			who, want := admin, "voucher_not_found"
 			if strings.HasPrefix(path, "/voucher-order/{id}") {
 				want = hidden
-			} else if row.grant[created] == "stranger" {
+			} else if row.grant[created] == "stranger" || strings.HasSuffix(path, "/entry") {
 				who = user("owner")
 			}
 			assert.Equal(t, want, c.send(who, method, missing(path), missing(row.body)).Outcome, row.route)

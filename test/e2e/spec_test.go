@@ -72,6 +72,7 @@ var statusOf = map[string]int{
 	"order_in_progress": 409, "order_closed": 409, "order_not_paid": 409, "total_below_live_orders": 409,
 	"order_changed": 409, "limit_reached": 409, "no_attempts_left": 409, "amount_mismatch": 409, "voucher_in_use": 409,
 	"already_redeemed": 409, "redemption_ended": 409, "not_eligible": 403, "code_not_found": 404,
+	"draw_pending": 409, "no_line": 409, "entry_not_found": 404,
 	"cursor_expired": 410, "too_large": 413, "rate_limited": 429, "internal": 500,
 	"unavailable": 503, "overloaded": 503, "outcome_unknown": 503,
 }

@@ -22,9 +22,10 @@ func (s *Service) enqueueInCampaign(ctx context.Context, campaign string, st ste
 			return order, fromQueue(err, sale.ErrOutcomeUnknown)
 		}
 	}
-	for {
+	for skips := 1; ; skips++ {
 		order, err := s.perRow.Do(ctx, own, st)
-		if errors.Is(err, repo.ErrHeld) { // a gap in an index, which only the voucher's own queue may wait for
+		// Only the voucher's own queue may wait for a gap in an index, or for a row that a draw keeps taking.
+		if errors.Is(err, repo.ErrHeld) || errors.Is(err, sale.ErrVoucherNotFound) && skips >= maxSkips {
 			order, err = s.perRow.Do(ctx, row{voucherID: st.voucherID}, st)
 		}
 		if !errors.Is(err, sale.ErrVoucherNotFound) {
@@ -38,6 +39,6 @@ func (s *Service) enqueueInCampaign(ctx context.Context, campaign string, st ste
 
 // awaitVoucher returns when a voucher's row is free. It skips nothing, so its [sale.ErrVoucherNotFound] is final.
 func (s *Service) awaitVoucher(ctx context.Context, voucherID int64) error {
-	_, err := s.heldRefusals.Do(ctx, voucherID, sale.Buyer{VoucherID: voucherID})
-	return fromQueue(err, sale.ErrUnavailable)
+	_, err := s.readWhenFree(ctx, sale.Buyer{VoucherID: voucherID})
+	return err
 }

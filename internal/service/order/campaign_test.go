@@ -151,15 +151,16 @@ func TestExpiryWaitsOnceForAllOfACampaign(t *testing.T) {
 	dsn := repotest.Schema(t)
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
 	orders, vouchers := newServices(t, store)
-	var due []*dueVoucher
+	held := func(id int64) *chore { return &chore{step: step{voucherID: id}, err: repo.ErrHeld} }
+	var due []*chore
 	for i := range 3 {
 		size := openSize(t, vouchers)
 		require.NoError(t, orders.placeAll(t, repo.Wait, []request{asksAs(fmt.Sprint(i), fmt.Sprint(i), size)})[0].Err)
-		due = append(due, &dueVoucher{id: size, err: repo.ErrHeld})
+		due = append(due, held(size))
 	}
-	groups := orders.skippedByRow(append(due, &dueVoucher{id: 1, err: repo.ErrHeld}, &dueVoucher{id: 2, err: repo.ErrHeld}, &dueVoucher{id: 3}))
+	groups := orders.skippedByRow(append(due, held(1), held(2), &chore{}))
 	require.Len(t, groups, 3)
-	assert.Equal(t, due, groups[0].vouchers)
+	assert.Equal(t, due, groups[0].chores)
 
 	_, err := operator.Exec("UPDATE voucher_order SET expires_at = created_at")
 	require.NoError(t, err)
@@ -169,7 +170,7 @@ func TestExpiryWaitsOnceForAllOfACampaign(t *testing.T) {
 	require.ErrorIs(t, err, repo.ErrHeld)
 	require.NoError(t, holder.Commit())
 
-	repotest.Hold(t, operator, "voucher", due[0].id)
+	repotest.Hold(t, operator, "voucher", due[0].voucherID)
 	expired, err := orders.expireDue(t.Context())
 	require.ErrorIs(t, err, repo.ErrHeld)
 	assert.EqualValues(t, 2, expired)

@@ -14,9 +14,10 @@ import (
 // rule to apply once they are locked.
 type step struct {
 	voucherID  int64      // zero if it needs neither the stock nor the terms
-	buyer      sale.Buyer // if it places an order
+	buyer      sale.Buyer // if it places an order, or concerns an entry
 	orderIDs   []string   // the existing orders that it may change
 	paymentRef string     // if it pays the one order
+	movesLine  bool       // it ranks or serves the voucher's line
 	actor      sale.Actor
 	apply      func(*sale.Ledger) (sale.Order, error)
 }
@@ -90,6 +91,9 @@ func withRowsOf(steps []step, rows repo.Rows) repo.Rows {
 		}
 		if st.buyer.UserID != "" {
 			rows.Buyers = append(rows.Buyers, st.buyer)
+		}
+		if st.movesLine {
+			rows.Lines = append(rows.Lines, st.voucherID)
 		}
 		for _, id := range st.orderIDs {
 			rows.Orders = append(rows.Orders, repo.OrderKey{ID: id, VoucherID: st.voucherID})

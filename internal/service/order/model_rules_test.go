@@ -22,6 +22,7 @@ type model struct {
 type modelVoucher struct {
 	total          int64
 	paused, hidden bool
+	modelLine
 }
 
 type modelOrder struct {
@@ -58,8 +59,18 @@ func (m *model) live(voucherID int64) (n int64) {
 
 // obstacle is why an order that holds no unit cannot take one.
 func (m *model) obstacle(o *modelOrder) error {
-	if m.live(o.owner.VoucherID) == m.sizes[o.owner.VoucherID].total {
+	if v := m.sizes[o.owner.VoucherID]; m.live(o.owner.VoucherID) == v.total || v.head() != nil {
 		return sale.ErrSoldOut
+	}
+	return m.limit(o)
+}
+
+// limit is why the person behind an order cannot have it.
+func (m *model) limit(o *modelOrder) error {
+	for _, entry := range m.sizes[o.owner.VoucherID].entries {
+		if entry.person == o.person && entry.owner != o.owner {
+			return sale.ErrLimitReached
+		}
 	}
 	for _, other := range m.placed {
 		if other != o && other.person == o.person && (other.owner.VoucherID == o.owner.VoucherID || m.inCampaign && other.isLive()) {
@@ -69,11 +80,15 @@ func (m *model) obstacle(o *modelOrder) error {
 	return nil
 }
 
-func (m *model) buy(owner sale.Owner, person, id string) error {
+func (m *model) newOrder(owner sale.Owner, person, id string) *modelOrder {
 	if !m.byPerson {
 		person = owner.UserID
 	}
-	o := &modelOrder{id: id, person: person, owner: owner, attempts: 1, refused: map[string]error{}}
+	return &modelOrder{id: id, person: person, owner: owner, attempts: 1, refused: map[string]error{}}
+}
+
+func (m *model) buy(owner sale.Owner, person, id string) error {
+	o := m.newOrder(owner, person, id)
 	switch v := m.sizes[owner.VoucherID]; {
 	case m.byOwner[owner] != nil:
 		return sale.ErrAlreadyOrdered
@@ -81,10 +96,16 @@ func (m *model) buy(owner sale.Owner, person, id string) error {
 		return sale.ErrHidden
 	case v.paused:
 		return sale.ErrPaused
+	case v.drawing:
+		return sale.ErrDrawPending
 	case m.obstacle(o) != nil:
 		return m.obstacle(o)
 	}
-	m.byOwner[owner], m.placed = o, append(m.placed, o)
+	return m.place(o)
+}
+
+func (m *model) place(o *modelOrder) error {
+	m.byOwner[o.owner], m.placed = o, append(m.placed, o)
 	return o.change("placed", "unpaid")
 }
 

@@ -19,12 +19,12 @@ import (
 )
 
 // TestASaleBehavesLikeItsModel plays random requests on a store and on the maps of
-// model_rules_test.go. A request may arrive late, again, and in a batch with any others.
+// model_rules_test.go and model_line_test.go. A request may arrive late, again, and in a batch with any others.
 // -rapid.seed and -rapid.checks explore further.
 func TestASaleBehavesLikeItsModel(t *testing.T) {
 	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "24", "rapid.steps": "150", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "36", "rapid.steps": "150", "rapid.nofailfile": "true"} {
 		if !given[name] {
 			require.NoError(t, flag.Set(name, value))
 		}
@@ -41,11 +41,11 @@ func TestASaleBehavesLikeItsModel(t *testing.T) {
 		})
 		for _, outcome := range []error{
 			sale.ErrAlreadyOrdered, sale.ErrSoldOut, sale.ErrPaused, sale.ErrHidden, sale.ErrLimitReached, sale.ErrOrderClosed, sale.ErrOrderChanged,
-			sale.ErrNoAttemptsLeft, sale.ErrAmountMismatch, sale.ErrAlreadyRedeemed, sale.ErrOrderNotPaid,
+			sale.ErrNoAttemptsLeft, sale.ErrAmountMismatch, sale.ErrAlreadyRedeemed, sale.ErrOrderNotPaid, sale.ErrDrawPending, sale.ErrNoLine,
 		} {
 			require.True(t, seen[outcome.Error()], "no run met %v", outcome)
 		}
-		for _, event := range []string{"order.reinstated", "order.extended", "order.redeemed", "order.refunded", "revived"} {
+		for _, event := range []string{"order.reinstated", "order.extended", "order.redeemed", "order.refunded", "revived", "won", "passed_over"} {
 			require.True(t, seen[event], "no run met %s", event)
 		}
 	})
@@ -66,7 +66,7 @@ type game struct {
 type message struct {
 	what  string
 	step  step
-	owner sale.Owner
+	owner sale.Owner // of the order that it gives, if any
 	model func() error
 }
 
@@ -91,17 +91,28 @@ func (g *game) open(t *rapid.T) {
 		terms.Campaign = sale.To(sale.NewBatchID())
 	}
 	for range 2 {
+		line := rapid.SampledFrom([]string{"none", "waitlist", "draw"}).Draw(t, "line")
+		if terms.Waitlist, terms.DrawTime = sale.To(line == "waitlist"), sale.To[*time.Time](nil); line == "draw" {
+			terms.DrawTime.Value = new(time.Now().Add(time.Hour))
+		}
 		v, err := g.vouchers.Create(g.ctx, sale.System, sale.Draft{Stock: 2, Terms: terms})
 		require.NoError(t, err)
-		g.sizes[v.ID] = &modelVoucher{total: 2}
+		g.sizes[v.ID] = &modelVoucher{total: 2, modelLine: modelLine{
+			hasLine: line != "none", takesEntries: line == "draw", drawing: line == "draw", seed: v.DrawSeed,
+		}}
 	}
 }
 
 func (g *game) turn(t *rapid.T) {
-	switch roll := rapid.Uint64().Draw(t, "turn") * 0x9e3779b97f4a7c15 >> 32 % 20; { // rapid alone favours small numbers
+	switch roll := rapid.Uint64().Draw(t, "turn") * 0x9e3779b97f4a7c15 >> 32 % 26; { // rapid alone favours small numbers
 	case roll == 0:
 		g.deliver(t)
 		g.edit(t)
+	case roll >= 24:
+		g.deliver(t)
+		g.advance(t)
+	case roll >= 20:
+		g.send(t, g.newEntryRequest(t))
 	case roll < 4 && len(g.made) > 0:
 		g.arriving = append(g.arriving, rapid.SampledFrom(g.made).Draw(t, "late or again"))
 	case roll < 8 || len(g.byOwner) == 0:
@@ -126,10 +137,14 @@ func (g *game) pickSize(t *rapid.T) int64 {
 	return slices.Sorted(maps.Keys(g.sizes))[rapid.IntRange(0, 1).Draw(t, "size")]
 }
 
+func (g *game) pickBuyer(t *rapid.T) (b sale.Buyer, person string) {
+	user := rapid.IntRange(0, 11).Draw(t, "user")
+	person = fmt.Sprint("person-", user/2)
+	return sale.Buyer{UserID: fmt.Sprint("user-", user), VoucherID: g.pickSize(t), Claims: phone(person)}, person
+}
+
 func (g *game) newPurchase(t *rapid.T) message {
-	user := rapid.IntRange(0, 7).Draw(t, "user")
-	person := fmt.Sprint("person-", user/2)
-	b := sale.Buyer{UserID: fmt.Sprint("user-", user), VoucherID: g.pickSize(t), Claims: phone(person)}
+	b, person := g.pickBuyer(t)
 	id := sale.NewOrderID(time.Now(), b.VoucherID)
 	return message{what: fmt.Sprint("buy ", b), step: purchase(b, id), owner: b.Owner(), model: func() error { return g.buy(b.Owner(), person, id) }}
 }
@@ -196,7 +211,7 @@ func (g *game) edit(t *rapid.T) {
 		return
 	}
 	require.NoError(t, err)
-	*g.sizes[id] = modelVoucher{total: total, paused: mode == 4, hidden: mode == 5}
+	*g.sizes[id] = modelVoucher{total: total, paused: mode == 4, hidden: mode == 5, modelLine: g.sizes[id].modelLine}
 }
 
 // deliver runs the requests that have arrived in one transaction, and then compares the tables.
@@ -214,7 +229,7 @@ func (g *game) deliver(t *rapid.T) {
 			require.ErrorAs(t, got.Err, new(*sale.InvalidError), m.what)
 		} else if require.ErrorIs(t, got.Err, want, m.what); want != nil {
 			g.seen[want.Error()] = true
-		} else {
+		} else if m.owner.UserID != "" {
 			g.byOwner[m.owner].require(t, got.Value)
 		}
 	}

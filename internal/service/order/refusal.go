@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/seckill/seckill/internal/batch"
@@ -18,12 +19,21 @@ import (
 // which a cached "sold out" could not promise.
 func (s *Service) Refusal(ctx context.Context, buyer sale.Buyer) error {
 	_, err := s.refusals.Do(ctx, buyer.VoucherID, buyer)
-	if errors.Is(err, sale.ErrVoucherNotFound) {
-		// A held row was skipped. The wait for it has its own queue, so that it delays
-		// no other voucher's crowd.
-		_, err = s.heldRefusals.Do(ctx, buyer.VoucherID, buyer)
+	if !errors.Is(err, sale.ErrVoucherNotFound) {
+		return fromQueue(err, sale.ErrUnavailable)
 	}
-	return fromQueue(err, sale.ErrUnavailable)
+	ledger, err := s.readWhenFree(ctx, buyer) // a held row was skipped
+	if err != nil {
+		return err
+	}
+	return ledger.Refusal(buyer)
+}
+
+// readWhenFree waits for a voucher's row in a queue of its own, so that it delays no other
+// voucher's crowd. Its callers share the ledger, and must not change it.
+func (s *Service) readWhenFree(ctx context.Context, buyer sale.Buyer) (*sale.Ledger, error) {
+	ledger, err := s.heldReads.Do(ctx, buyer.VoucherID, buyer)
+	return ledger, fromQueue(err, sale.ErrUnavailable)
 }
 
 func (s *Service) refusalBatch(ctx context.Context, voucherID int64, buyers []sale.Buyer) []batch.Result[struct{}] {
@@ -33,18 +43,19 @@ func (s *Service) refusalBatch(ctx context.Context, voucherID int64, buyers []sa
 		return batch.Fail[struct{}](len(buyers), err)
 	}
 	s.cache.RememberRead(*ledger.Vouchers[voucherID], began)
-	return refusalsOf(ledger, buyers)
-}
-
-func (s *Service) heldRefusalBatch(ctx context.Context, voucherID int64, buyers []sale.Buyer) []batch.Result[struct{}] {
-	ledger, err := s.readBuyers(ctx, voucherID, buyers, repo.Wait)
-	if err != nil {
-		return batch.Fail[struct{}](len(buyers), err)
+	results := make([]batch.Result[struct{}], len(buyers))
+	for i, buyer := range buyers {
+		results[i].Err = ledger.Refusal(buyer)
 	}
-	return refusalsOf(ledger, buyers)
+	return results
 }
 
-// readBuyers reads a voucher, and then the given users' orders for it.
+func (s *Service) heldReadBatch(ctx context.Context, voucherID int64, buyers []sale.Buyer) []batch.Result[*sale.Ledger] {
+	ledger, err := s.readBuyers(ctx, voucherID, buyers, repo.Wait)
+	return slices.Repeat([]batch.Result[*sale.Ledger]{{Value: ledger, Err: err}}, len(buyers))
+}
+
+// readBuyers reads a voucher, and then the given users' orders and entries for it.
 func (s *Service) readBuyers(ctx context.Context, voucherID int64, buyers []sale.Buyer, ifHeld repo.IfHeld) (*sale.Ledger, error) {
 	rows := repo.Rows{Vouchers: []int64{voucherID}, Buyers: buyers, IfHeld: ifHeld}
 	ledger, err := s.store.Read(ctx, rows)
@@ -52,14 +63,4 @@ func (s *Service) readBuyers(ctx context.Context, voucherID int64, buyers []sale
 		return nil, sale.ErrVoucherNotFound
 	}
 	return ledger, err
-}
-
-func refusalsOf(ledger *sale.Ledger, buyers []sale.Buyer) []batch.Result[struct{}] {
-	results := make([]batch.Result[struct{}], len(buyers))
-	for i, buyer := range buyers {
-		if buyer.UserID != "" { // or else it only waited for the row
-			results[i].Err = ledger.Refusal(buyer)
-		}
-	}
-	return results
 }

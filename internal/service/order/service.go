@@ -1,14 +1,16 @@
-// Package order is the order service: every change to an order, each in one
-// transaction with its change to the stock.
+// Package order is the order service: every change to an order or to a line, each in
+// one transaction with its change to the stock.
 //
 // It cannot import the lock, so it cannot release one before a commit, and it
 // keeps its promises with no lock at all.
 package order
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/time/rate"
 
 	"github.com/seckill/seckill/internal/batch"
 	"github.com/seckill/seckill/internal/repo"
@@ -69,10 +71,13 @@ type Service struct {
 	payments       *stepQueue
 	orderWaits     chan struct{} // holds a value for each wait for an order's row
 
-	reads        *batch.Group[oneQueue, string, sale.Order]
-	refusals     *batch.Group[int64, sale.Buyer, struct{}]
-	heldRefusals *batch.Group[int64, sale.Buyer, struct{}]
-	filters      *otter.Cache[int64, *ownerFilter]
+	reads     *batch.Group[oneQueue, string, sale.Order]
+	refusals  *batch.Group[int64, sale.Buyer, struct{}]
+	heldReads *batch.Group[int64, sale.Buyer, *sale.Ledger]
+	filters   *otter.Cache[int64, *ownerFilter]
+
+	entryReads          *batch.Group[oneQueue, sale.Owner, sale.Entry]
+	entryPace, drawPace *rate.Limiter
 }
 
 // New returns a service that the caller must close.
@@ -88,7 +93,10 @@ func New(store *repo.Store, cache VoucherCache, config Config) *Service {
 	s.orderWaits = make(chan struct{}, maxOrderWaits)
 	s.reads = batch.New(limits(maxRowsRead, 1), s.getBatch)
 	s.refusals = batch.New(limits(maxRowsRead, maxRunningBatches), s.refusalBatch)
-	s.heldRefusals = batch.New(limits(maxRowsRead, maxRunningWaits), s.heldRefusalBatch)
+	s.heldReads = batch.New(limits(maxRowsRead, maxRunningWaits), s.heldReadBatch)
+	s.entryReads = batch.New(limits(maxRowsRead, 1), s.entryBatch)
+	s.entryPace = rate.NewLimiter(rate.Limit(entryReadsPerCore*runtime.GOMAXPROCS(0)), maxRowsRead)
+	s.drawPace = rate.NewLimiter(drawPagesPerSecond, drawPagesPerSecond)
 	return s
 }
 
@@ -99,6 +107,7 @@ func (s *Service) Close() {
 	s.payments.Close()
 	s.reads.Close()
 	s.refusals.Close()
-	s.heldRefusals.Close()
+	s.heldReads.Close()
+	s.entryReads.Close()
 	s.filters.StopAllGoroutines()
 }

@@ -32,6 +32,7 @@ type Vouchers interface {
 type Service struct {
 	Locks    Locks
 	Orders   Orders
+	Lines    Lines
 	Vouchers Vouchers
 	Timeout  time.Duration // of one order
 }

@@ -1,0 +1,9 @@
+ALTER TABLE voucher
+    DROP COLUMN waitlist,
+    DROP COLUMN draw_time,
+    DROP COLUMN draw_seed,
+    DROP COLUMN line_stage,
+    DROP COLUMN line_entries,
+    DROP COLUMN line_waiting,
+    DROP COLUMN line_ranked,
+    DROP COLUMN line_next;

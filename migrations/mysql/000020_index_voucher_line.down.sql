@@ -1,0 +1,1 @@
+ALTER TABLE voucher DROP KEY idx_line;
