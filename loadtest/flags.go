@@ -25,11 +25,12 @@ Scenarios, with their defaults:
   clicks    2,000 users, each clicking 5 times at once, for 500 units
   sold-out  a crowd for 10s after the last unit has gone
   early     a crowd for 10s before the opening
-  steady    500 users a second for 10s, on a fixed schedule`
+  steady    500 users a second for 10s, on a fixed schedule
+  bots      200 bots among 4,000 users for 200 units, in a plain sale and in draws`
 
 // The crowd's flags are pointers, so that a 0 is refused and not taken for "unset".
 type flags struct {
-	Scenario string `arg:"" optional:"" default:"rush" enum:"rush,clicks,sold-out,early,steady" help:"One of ${enum}."`
+	Scenario string `arg:"" optional:"" default:"rush" enum:"rush,clicks,sold-out,early,steady,bots" help:"One of ${enum}."`
 
 	Users       *int64         `group:"Crowd" placeholder:"N" help:"Stop after this many users."`
 	Duration    *time.Duration `group:"Crowd" placeholder:"10s" help:"Stop after this long."`
@@ -37,6 +38,8 @@ type flags struct {
 	Clicks      *int           `group:"Crowd" placeholder:"N" help:"Requests that each user sends at once, spread over the URLs."`
 	Rate        *float64       `group:"Crowd" placeholder:"N" help:"Users a second, on a fixed schedule. Latency then counts from each due time."`
 	Connections *int           `group:"Crowd" placeholder:"256" short:"c" help:"Connections over all URLs."`
+	Bots        *int64         `group:"Crowd" placeholder:"N" help:"How many of the users are bots."`
+	Accounts    *int           `group:"Crowd" placeholder:"10" help:"Accounts of each bot, in the rounds that give it many."`
 	JMeter      bool           `group:"Crowd" name:"jmeter" help:"Send a rush with the jmeter on the PATH, and the bundled plan."`
 
 	URL           []string      `group:"Service" default:"http://127.0.0.1:8080" help:"An instance. Repeat the flag, or use commas, for several."`
@@ -59,6 +62,9 @@ type flags struct {
 
 func (f flags) scenario(target driver.Target) (scenario.Scenario, error) {
 	s := scenario.Scenario{Name: scenario.Name(f.Scenario)}
+	if f.Bots != nil || f.Accounts != nil {
+		return s, errors.New("--bots and --accounts are for the bots scenario")
+	}
 	if target.Tokens != nil {
 		s.MaxUsers = target.Tokens.Users()
 	}

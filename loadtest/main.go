@@ -47,22 +47,34 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		_, err = parser.Parse(args)
 	}
-	var result scenario.Result
+	passed := false
 	if err == nil {
-		result, err = play(ctx, f, stderr)
-	}
-	if err == nil {
-		err = publish(f, result, stdout, stderr)
+		passed, err = playAndPublish(ctx, f, stdout, stderr)
 	}
 	switch {
 	case err != nil:
 		parser.Errorf("%v", err)
 		return exitCouldNotRun
-	case !result.OK:
+	case !passed:
 		return exitFailed
 	default:
 		return exitPassed
 	}
+}
+
+func playAndPublish(ctx context.Context, f flags, stdout, stderr io.Writer) (passed bool, err error) {
+	if f.Scenario == "bots" {
+		result, err := playBots(ctx, f, stderr)
+		if err != nil {
+			return false, err
+		}
+		return result.OK, publish(f, result, report.BotsText, report.BotsHTML, stdout, stderr)
+	}
+	result, err := play(ctx, f, stderr)
+	if err != nil {
+		return false, err
+	}
+	return result.OK, publish(f, result, report.Text, report.HTML, stdout, stderr)
 }
 
 func play(ctx context.Context, f flags, stderr io.Writer) (result scenario.Result, err error) {
@@ -103,19 +115,19 @@ func play(ctx context.Context, f flags, stderr io.Writer) (result scenario.Resul
 }
 
 // publish prints the text first, so that a file that cannot be written does not cost the run.
-func publish(f flags, result scenario.Result, stdout, stderr io.Writer) error {
+func publish[Result any](f flags, result Result, text, html func(io.Writer, Result) error, stdout, stderr io.Writer) error {
 	textOut := stdout
 	if f.JSON == "-" || f.HTML == "-" {
 		textOut = stderr
 	}
 	return errors.Join(
-		report.Text(textOut, result),
+		text(textOut, result),
 		save(f.JSON, stdout, report.JSON, result),
-		save(f.HTML, stdout, report.HTML, result),
+		save(f.HTML, stdout, html, result),
 	)
 }
 
-func save(path string, stdout io.Writer, format func(io.Writer, scenario.Result) error, result scenario.Result) error {
+func save[Result any](path string, stdout io.Writer, format func(io.Writer, Result) error, result Result) error {
 	switch path {
 	case "":
 		return nil

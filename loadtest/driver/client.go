@@ -97,6 +97,10 @@ type Terms struct {
 	BeginTime time.Time `json:"begin_time,omitzero"` // zero: now
 
 	PayWithinSeconds int `json:"pay_within_seconds,omitzero"` // zero: orders never expire
+
+	DrawTime time.Time `json:"draw_time,omitzero"`
+	Waitlist bool      `json:"waitlist,omitzero"`
+	LimitBy  string    `json:"limit_by,omitzero"`
 }
 
 // Open creates a voucher, and makes sure that every instance sells that one.
@@ -136,6 +140,10 @@ func (c *Client) Admin(ctx context.Context, method, path string, in, out any) er
 func bearer(token string) http.Header { return http.Header{"Authorization": {"Bearer " + token}} }
 
 func (c *Client) call(ctx context.Context, method, target string, header http.Header, in, out any) error {
+	return callWith(ctx, c.http, method, target, header, in, out)
+}
+
+func callWith(ctx context.Context, client *http.Client, method, target string, header http.Header, in, out any) error {
 	var body bytes.Buffer
 	if in != nil {
 		if err := json.NewEncoder(&body).Encode(in); err != nil {
@@ -149,7 +157,7 @@ func (c *Client) call(ctx context.Context, method, target string, header http.He
 	if header != nil {
 		request.Header = header
 	}
-	response, err := c.http.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}
@@ -171,6 +179,7 @@ func (c *Client) call(ctx context.Context, method, target string, header http.He
 // A statusError is a reply other than a success.
 type statusError struct {
 	status int
+	code   string
 	text   string
 }
 
@@ -182,7 +191,7 @@ func newStatusError(request *http.Request, response *http.Response, document []b
 	} else if location := response.Header.Get("Location"); location != "" {
 		text += fmt.Sprintf(", a redirect to %q", location)
 	}
-	return &statusError{status: response.StatusCode, text: text}
+	return &statusError{status: response.StatusCode, code: problem.Code, text: text}
 }
 
 func (e *statusError) Error() string { return e.text }
@@ -193,4 +202,12 @@ func statusOf(err error) int {
 		return e.status
 	}
 	return 0
+}
+
+// CodeOf is the code of the problem behind err, or "" if the service sent none.
+func CodeOf(err error) Outcome {
+	if e, ok := errors.AsType[*statusError](err); ok {
+		return Outcome(e.code)
+	}
+	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"hash"
+	"maps"
 	"strconv"
 	"time"
 )
@@ -38,12 +39,16 @@ type Signer struct {
 }
 
 // NewSigner returns a Signer for j.
-func (j JWT) NewSigner() *Signer {
+func (j JWT) NewSigner() *Signer { return j.newSigner(nil) }
+
+func (j JWT) newSigner(more map[string]string) *Signer {
 	claims := strconv.AppendInt([]byte(`{"exp":`), time.Now().Add(tokenLifetime).Unix(), 10)
-	for _, claim := range [][2]string{{"iss", j.Issuer}, {"aud", j.Audience}} {
-		if claim[1] != "" {
-			value, _ := json.Marshal(claim[1]) // a string always encodes
-			claims = append(append(claims, `,"`+claim[0]+`":`...), value...)
+	texts := map[string]string{"iss": j.Issuer, "aud": j.Audience}
+	maps.Copy(texts, more)
+	for name, text := range texts {
+		if text != "" {
+			value, _ := json.Marshal(text) // a string always encodes
+			claims = append(append(claims, `,"`+name+`":`...), value...)
 		}
 	}
 	algorithm := cmp.Or(j.Algorithm, "HS256")

@@ -14,7 +14,7 @@ import (
 )
 
 // JSON writes the whole result.
-func JSON(w io.Writer, r scenario.Result) error {
+func JSON[Result any](w io.Writer, r Result) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(r)
@@ -37,13 +37,16 @@ func Text(w io.Writer, r scenario.Result) error {
 	for _, v := range r.Audit.Violations {
 		fmt.Fprintf(&b, "  %s (%s)\n    %s\n", v.Kind, Number(v.Count), strings.Join(v.Examples, "\n    "))
 	}
-	if r.OK {
-		b.WriteString("PASS\n")
-	} else {
-		b.WriteString("FAIL\n")
-	}
+	b.WriteString(verdict(r.OK))
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+func verdict(ok bool) string {
+	if ok {
+		return "PASS\n"
+	}
+	return "FAIL\n"
 }
 
 func rows(stats driver.Stats) []driver.Series {

@@ -7,6 +7,7 @@
 --   run       ends every user ID (default: random, so that a second run has new users)
 --   tokens    a file of JWTs, one a line, to send in place of X-User-Id; needs -t1
 --   claim     a claim, such as phone_number, to send in X-User-Claims with a new value each time
+--   entry     POST to enter the vouchers' lines in place of ordering, or GET to ask for the result
 --   statuses  "off" spares wrk from handing each reply to Lua
 --   get       a path to GET in place of ordering, at the same cost to wrk: a baseline
 --   posts     a file of requests to POST in place of ordering, each once: a line has a path,
@@ -34,11 +35,11 @@ local function random_name()
 end
 
 local function parse(args)
-  local options = { voucher = "1", run = random_name(), tokens = false, claim = false, statuses = "on", get = false, posts = false }
+  local options = { voucher = "1", run = random_name(), tokens = false, claim = false, entry = false, statuses = "on", get = false, posts = false }
   for _, arg in ipairs(args) do
     local name, value = arg:match("^(%a+)=(.+)$")
     if not name or options[name] == nil then
-      fail("unknown option " .. arg .. "; use voucher=, run=, tokens=, claim=, statuses=, get= or posts=")
+      fail("unknown option " .. arg .. "; use voucher=, run=, tokens=, claim=, entry=, statuses=, get= or posts=")
     end
     options[name] = value
   end
@@ -123,9 +124,10 @@ function init(args)
   end
 
   local prefix = wrk.path:gsub("/$", "")
-  local line = options.get and "GET " .. prefix .. options.get or "POST " .. prefix .. "/voucher-order"
   for _, id in ipairs(vouchers) do
-    local body = options.get and "" or ('{"voucher_id":%d}'):format(id)
+    local line, body = "POST " .. prefix .. "/voucher-order", ('{"voucher_id":%d}'):format(id)
+    if options.get then line, body = "GET " .. prefix .. options.get, "" end
+    if options.entry then line, body = ("%s %s/voucher/%d/entry"):format(options.entry:upper(), prefix, id), "" end
     table.insert(heads, ("%s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n%s"):format(line, wrk.headers.Host, #body, header))
     table.insert(tails, "\r\n\r\n" .. body)
   end
