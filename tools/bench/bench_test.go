@@ -83,6 +83,13 @@ func TestChangesAndLatenessOnRealServers(t *testing.T) {
 		assert.Positive(t, result[rate])
 	}
 
+	b.DrawEntries = 1000
+	for figure, l := range map[key]load{rate: enter, lateness: returnUnits(3), drawSeconds: runDraw(1, true)} {
+		result, err = on(subject{}, l)(t.Context(), b)
+		require.NoError(t, err)
+		assert.Positive(t, result[figure])
+	}
+
 	_, err = on(subject{}, changeOrders(change{"paid", cancellation.post}))(t.Context(), b)
 	require.ErrorContains(t, err, "but only 0 orders are paid")
 	assert.NotEqual(t, b.databases[noOrders].dsn, b.databases[baselineTables].dsn)

@@ -35,6 +35,7 @@ type flags struct {
 
 	StoredFew         int64 `default:"100000" help:"Orders in the smaller table of the stored measure."`
 	StoredMany        int64 `default:"1000000" help:"Orders in the larger one."`
+	DrawEntries       int64 `default:"1000000" help:"Entries of the draw measure; a hundredth of them win."`
 	MemoryUsers       int64 `default:"1000000" help:"Distinct users of the memory measure; a tenth of them get an order."`
 	MemoryConnections int   `default:"5000" help:"Connections of the memory measure."`
 
@@ -59,6 +60,8 @@ func (f flags) Validate() error {
 		return fmt.Errorf("--connections must be from 4, and --memory-connections from 1, to %d", driver.MaxConnections)
 	case f.StoredFew < 1 || f.StoredMany < f.StoredFew:
 		return errors.New("--stored-few must be at least 1, and --stored-many at least as many")
+	case f.DrawEntries < 1000:
+		return errors.New("--draw-entries must be at least 1000")
 	case f.MemoryUsers < 10:
 		return errors.New("--memory-users must be at least 10")
 	case f.Baseline == "" && slices.Contains(f.Measures, "baseline"):

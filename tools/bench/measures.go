@@ -53,6 +53,10 @@ func allMeasures(f flags) []measure {
 		memoryTitle  = fmt.Sprintf("Peak memory with %s connections and %s users, MiB", report.Number(f.MemoryConnections), report.Number(f.MemoryUsers))
 		crowdedTitle = "Orders/s with connections at 4 times SECKILL_MAX_IN_FLIGHT, over the peak"
 	)
+	drawTitle := func(divisor int64) string {
+		size := f.DrawEntries / divisor
+		return fmt.Sprintf("A draw of %s entries for %s units beside a rush, s", report.Number(size), report.Number(size/entriesPerUnit))
+	}
 	return []measure{
 		{"orders", "Committed orders/s, over the textbook flow", peak, textbook, refTextbook, nil},
 		{"orders", "Committed orders/s, over /livez", peak, livez, refCeiling, nil},
@@ -61,6 +65,17 @@ func allMeasures(f flags) []measure {
 		{"previous", "Committed orders/s on a plain voucher, over the previous build", peak, source{"previous-orders", rate}, none, atLeast(0.95)},
 		{"limits", "Orders/s with limit_by and a campaign, over a plain voucher's", source{"limited", rate}, peak, none, atLeast(0.60)},
 		{"limits", "… spread over ten vouchers of one campaign", source{"limited-sizes", rate}, peak, none, nil},
+		{"entries", "Committed entries/s, over orders/s", source{"entries", rate}, peak, none, atLeast(0.80)},
+		{"waitlists", "Worst wait for a unit that came back, on 500 waitlists at once beside a rush, s", source{"waitlists", lateness}, none, none, atMost(2)},
+		{"draw", drawTitle(1), source{"draw", drawSeconds}, none, none, atMost(60)},
+		{"draw", "… the other sale's orders/s, over its rate before", source{"draw", rate}, source{"draw", rateBefore}, none, atLeast(0.50)},
+		{"draw", "… peak memory in MiB, over that at a tenth of the size", source{"draw", peakMemory}, source{"draw-tenth", peakMemory}, none, atMost(1.25)},
+		{"draw", "… entries/s while it filled, over those at a tenth of the size", source{"draw", entryRate}, source{"draw-tenth", entryRate}, none, nil},
+		{"draw-tenth", drawTitle(10), source{"draw-tenth", drawSeconds}, none, none, nil},
+		{"draw-tenth", "… the other sale's orders/s, over its rate before", source{"draw-tenth", rate}, source{"draw-tenth", rateBefore}, none, atLeast(0.50)},
+		{"draw-tenth", "… its time while the entrants keep asking, over that without", source{"draw-tenth-asked", drawSeconds}, source{"draw-tenth", drawSeconds}, none, atMost(1.5)},
+		{"draw-tenth", "… entrants answered a second", source{"draw-tenth-asked", askRate}, none, none, nil},
+		{"draw-tenth", "… the other sale's orders/s then, over its rate before", source{"draw-tenth-asked", rate}, source{"draw-tenth-asked", rateBefore}, none, atLeast(0.50)},
 		{"payments", "Payments/s, over orders/s", source{"payments", rate}, peak, none, atLeast(0.70)},
 		{"cancellations", "Cancellations/s, over orders/s", source{"cancellations", rate}, peak, none, atLeast(0.70)},
 		{"feed", "Events/s to one reader who is catching up, over orders/s", source{"feed-catch-up", rate}, peak, none, atLeast(3)},

@@ -100,8 +100,9 @@ func (d *database) fill(ctx context.Context, n int64) error {
 	}
 	// A build that is measured beside ours may be from before any of these tables.
 	for table, emptying := range map[string][]string{
-		"seckill_feed": {"TRUNCATE seckill_outbox", "TRUNCATE seckill_feed", "UPDATE seckill_feed_mark SET position = 0, batch_id = ''"},
-		"seckill_seat": {"TRUNCATE seckill_seat", "TRUNCATE seckill_campaign"},
+		"seckill_feed":  {"TRUNCATE seckill_outbox", "TRUNCATE seckill_feed", "UPDATE seckill_feed_mark SET position = 0, batch_id = ''"},
+		"seckill_entry": {"TRUNCATE seckill_entry", "TRUNCATE seckill_rank"},
+		"seckill_seat":  {"TRUNCATE seckill_seat", "TRUNCATE seckill_campaign"},
 	} {
 		var exists bool
 		err := d.db.QueryRowContext(ctx,

@@ -44,6 +44,7 @@ func allTrials() []trial {
 		{name: "previous-orders", run: on(subject{table: previousTables}, buy(1))},
 		{name: "limited", run: on(withClaims, buyLimited(1))},
 		{name: "limited-sizes", run: on(withClaims, buyLimited(10))},
+		{name: "entries", run: on(service, enter)},
 		{name: "payments", run: on(service, changeOrders(payment))},
 		{name: "cancellations", run: on(service, changeOrders(cancellation))},
 		{name: "feed-catch-up", run: on(service, catchUp)},
@@ -67,9 +68,13 @@ func allTrials() []trial {
 		halfLoadOver("half-load", "orders", service),
 		{name: "stored-many", stage: fullTable, run: on(subject{table: manyOrders}, buy(1))},
 		{name: "stored-few", stage: fullTable, run: on(subject{table: fewOrders}, buy(1))},
+		{name: "draw-tenth", stage: fullTable, run: on(service, runDraw(10, false))},
+		{name: "draw-tenth-asked", stage: fullTable, run: on(service, runDraw(10, true))},
+		{name: "waitlists", stage: once, run: on(service, returnUnits(500))},
 		{name: "expiry-blocked", stage: once, run: on(service, expiryBlocked)},
 		{name: "held-order", stage: once, run: on(subject{instances: 2}, heldOrder)},
 		{name: "expiry-spread", stage: once, run: on(service, expirySpread)},
+		{name: "draw", stage: once, run: on(service, runDraw(1, false))},
 		{name: "memory", stage: once, run: on(service, watchMemory)},
 	}
 }
