@@ -38,5 +38,8 @@ func (s *stage) readTables(ctx context.Context) (judge.Tables, error) {
 		s.history.Told = s.follower.Told()
 		tables.States, err = judge.ReadStates(ctx, s.db)
 	}
+	if err == nil && s.hasLines() {
+		tables.Entries, err = judge.ReadEntries(ctx, s.db)
+	}
 	return tables, err
 }

@@ -42,6 +42,9 @@ func (s *stage) holdSale(ctx context.Context, strikes []fault, buyersPerSecond i
 	if err := s.sellUnderFaults(ctx, strikes, buyersPerSecond); err != nil {
 		return judge.Tables{}, err
 	}
+	if err := s.emptyLines(ctx); err != nil {
+		return judge.Tables{}, fmt.Errorf("empty the lines: %w", err)
+	}
 	if err := s.sellOut(ctx); err != nil {
 		return judge.Tables{}, fmt.Errorf("sell out: %w", err)
 	}
@@ -67,6 +70,9 @@ func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerS
 		return err
 	}
 	for _, f := range strikes {
+		if err := s.openDraws(); err != nil {
+			return err
+		}
 		record, err := s.strike(ctx, f)
 		s.history.Faults = append(s.history.Faults, record)
 		if err != nil {
@@ -82,7 +88,10 @@ func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerS
 	return await(ctx, waitLimit, func() (bool, error) {
 		fates, err := s.count(ctx, "SELECT COUNT(DISTINCT status) FROM voucher_order WHERE status IN ('cancelled', 'expired', 'refunded')")
 		fansAreDone := !s.isCurrent || s.mischief.LoseSeats || len(judge.UnseenByFans(s.recorder.Since(0))) == 0
-		return fates == 3 && fansAreDone, err
+		if err != nil || fates < 3 || !fansAreDone {
+			return false, err
+		}
+		return s.linesAreSeen(ctx)
 	})
 }
 
@@ -134,13 +143,17 @@ func (s *stage) sellOut(ctx context.Context) error {
 	err := await(ctx, 2*waitLimit, func() (bool, error) {
 		round()
 		unsold, err := s.count(ctx, `
-			SELECT (SELECT SUM(stock) FROM voucher) + COUNT(*)
+			SELECT (SELECT SUM(stock) FROM voucher WHERE title <> 'Line') + COUNT(*)
 			FROM voucher_order WHERE status = 'unpaid' AND expires_at IS NOT NULL`)
 		return unsold == 0, err
 	})
 	round()
 	s.crowd.AskAgain()
-	return err
+	// Those who asked again may have bought a unit that a line had left over.
+	return errors.Join(err, await(ctx, waitLimit, func() (bool, error) {
+		unpaid, err := s.count(ctx, "SELECT COUNT(*) FROM voucher_order WHERE status = 'unpaid' AND expires_at IS NOT NULL")
+		return unpaid == 0 || !s.hasLines(), err
+	}))
 }
 
 // leaveUnits cuts a voucher's total, so that this many units are left to sell.

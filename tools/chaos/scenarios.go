@@ -15,6 +15,7 @@ type scenario struct {
 	// locks starts the lock servers and says how an instance finds them.
 	locks   func(context.Context, *stage) (lockRoute, error)
 	proceed bool // SECKILL_ON_LOCK_OUTAGE
+	lines   bool // the crowd also has a waitlist, and draws that close during each fault
 	faults  []fault
 	sabotage
 }
@@ -86,6 +87,10 @@ var scenarios = []scenario{
 	{name: "mysql-unique", mysql: semiSyncPair, locks: mysqlLock("mysql-unique", "lock_unique"), faults: ofMySQLLocks},
 	{name: "mysql-optimistic", mysql: semiSyncPair, locks: mysqlLock("mysql-optimistic", "lock_optimistic WHERE owner IS NOT NULL"), faults: ofMySQLLocks},
 	{name: "mysql-row", mysql: semiSyncPair, locks: mysqlLock("mysql-row", "lock_row"), faults: ofMySQLLocks},
+	{name: "lines-replicated", mysql: semiSyncPair, locks: oneRedis, lines: true, faults: []fault{switchover, failover}},
+	{name: "lines", locks: oneRedis, lines: true, faults: []fault{
+		instanceKill, instancePause, mysqlKill, commitReplyDrop, deadlock, redisKill,
+	}},
 	{name: "instances-and-mysql", locks: oneRedis, faults: []fault{
 		instanceKill, instancePause, rollingRestart,
 		mysqlKill, mysqlPause, mysqlCut, commitReplyDrop, deadlock, lockWaitTimeout,
@@ -126,6 +131,11 @@ var scenarios = []scenario{
 	}},
 	{name: "sabotage-redemption", locks: noLock, faults: []fault{mysqlCut}, sabotage: sabotage{
 		mischief: tamper.Mischief{LoseRedemptions: true}, mustBreak: judge.UsedOnce,
+	}},
+	{name: "lines-no-lock", locks: noLock, lines: true, faults: []fault{mysqlCut, commitReplyDrop}},
+	// Its control is lines-no-lock.
+	{name: "sabotage-line", locks: noLock, lines: true, faults: []fault{mysqlCut}, sabotage: sabotage{
+		mischief: tamper.Mischief{LoseWaiters: true}, mustBreak: judge.NobodyJumps,
 	}},
 	// Its control is the failover in the scenario replication.
 	{name: "sabotage-async-replica", mysql: asyncPair, locks: oneRedis, faults: []fault{failover}, sabotage: sabotage{

@@ -64,7 +64,7 @@ func TestReplicatedScenariosTakeTurns(t *testing.T) {
 
 func TestChoosingByName(t *testing.T) {
 	assert.Equal(t,
-		map[string][]string{"network-and-redis": {"redis-kill"}, "redis-proceed": {"redis-kill"}},
+		map[string][]string{"lines": {"redis-kill"}, "network-and-redis": {"redis-kill"}, "redis-proceed": {"redis-kill"}},
 		scheduled(t, "--fault=redis-kill"))
 	assert.Equal(t,
 		map[string][]string{"etcd": {"session-expiry"}, "migration": {"migration-kill"}},

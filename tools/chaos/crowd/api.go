@@ -52,6 +52,9 @@ func (c *Crowd) Send(request history.Request) history.Reply {
 		method, path = http.MethodGet, "/voucher-order/"+request.OrderID
 	case history.Redeem:
 		path, token, body = "/redemptions", MerchantToken, map[string]any{"code": request.RedeemCode, "redemption_ref": request.RedemptionRef}
+	case history.Enter, history.Ask, history.Withdraw:
+		method = map[history.Op]string{history.Enter: http.MethodPost, history.Ask: http.MethodGet, history.Withdraw: http.MethodDelete}[request.Op]
+		path = fmt.Sprintf("/voucher/%d/entry", request.Voucher)
 	case history.Cancel, history.Reinstate:
 		if request.Version != 0 {
 			body = map[string]any{"version": request.Version}
@@ -71,6 +74,7 @@ func (c *Crowd) Send(request history.Request) history.Reply {
 			Status      any    `json:"status"` // a number in a problem
 			Version     int64  `json:"version"`
 			Attempts    int64  `json:"attempts"`
+			Rank        int64  `json:"rank"`
 			RedeemCode  string `json:"redeem_code"`
 		}
 		status, id, err := c.exchange(method, c.balancer.url(request.Instance)+path, header, body, &answer)
@@ -78,8 +82,10 @@ func (c *Crowd) Send(request history.Request) history.Reply {
 			dial, isNetwork := errors.AsType[*net.OpError](err)
 			return history.Reply{Error: err.Error(), NotSent: isNetwork && dial.Op == "dial"}
 		}
-		if ofOrder, isOrder := answer.Status.(string); isOrder {
-			answer.OrderStatus = ofOrder
+		if word, isWord := answer.Status.(string); isWord && request.Op.IsOfEntry() {
+			return history.Reply{Status: status, RequestID: id, OrderID: answer.OrderID, EntryID: answer.ID, EntryStatus: word, Rank: answer.Rank}
+		} else if isWord {
+			answer.OrderStatus = word
 		}
 		return history.Reply{
 			Status: status, Code: answer.Code, RequestID: id,

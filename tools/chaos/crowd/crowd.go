@@ -36,13 +36,16 @@ type Crowd struct {
 	Plenty, Scarce int64
 	Series, Sizes  []int64
 	Totals         map[int64]int64
+	// Lines are the waitlist, and then every draw so far.
+	Lines []int64
 
-	seed     uint64
-	client   *http.Client
-	balancer *balancer
-	recorder *history.Recorder
-	visitors atomic.Uint64
-	fans     atomic.Uint64
+	seed      uint64
+	client    *http.Client
+	balancer  *balancer
+	recorder  *history.Recorder
+	visitors  atomic.Uint64
+	fans      atomic.Uint64
+	openLines atomic.Pointer[lines] // nil if there are none
 }
 
 // New opens a sale on the given instances, whose base URLs are by name.

@@ -36,6 +36,10 @@ type visit struct {
 }
 
 func (v *visit) shop(ctx context.Context) {
+	if open := v.crowd.openLines.Load(); open != nil && v.chance(entrantPercent) {
+		v.queue(ctx, *open)
+		return
+	}
 	if v.chance(collectorPercent) {
 		v.collect(ctx)
 		return

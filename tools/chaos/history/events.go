@@ -26,8 +26,11 @@ type Event struct {
 	PaymentRef string     `json:"payment_ref,omitzero"`
 	Order      OrderState `json:"order,omitzero"`
 	Voucher    struct {
-		ID    int64 `json:"id"`
-		Total int64 `json:"total"`
+		ID         int64  `json:"id"`
+		Total      int64  `json:"total"`
+		DrawTime   Micros `json:"draw_time,omitzero"`
+		Commitment string `json:"draw_commitment,omitzero"`
+		Seed       string `json:"draw_seed,omitzero"`
 	} `json:"voucher,omitzero"`
 }
 

@@ -21,7 +21,9 @@ type History struct {
 	// Totals has the number of units that each voucher was given.
 	Totals map[int64]int64
 	// Sizes are the vouchers of one campaign, with a limit for each person. The first release has none.
-	Sizes   []int64
+	Sizes []int64
+	// Lines are the vouchers with a waitlist or a draw, if the scenario has any.
+	Lines   []int64
 	Faults  []Fault
 	Remains Remains
 	// Stalls are the times when the suite's own process did not get to run.
@@ -57,7 +59,14 @@ const (
 	Redeem    Op = "redeem"
 	Read      Op = "read" // one order, by its owner
 	List      Op = "list" // the user's own orders
+
+	Enter    Op = "enter"
+	Ask      Op = "ask" // for one's entry
+	Withdraw Op = "withdraw"
 )
+
+// IsOfEntry reports whether op is answered with an entry.
+func (op Op) IsOfEntry() bool { return op == Enter || op == Ask || op == Withdraw }
 
 // A Request is what a client sent.
 type Request struct {
@@ -84,6 +93,9 @@ type Reply struct {
 	Version     int64  `json:",omitempty"` // of an order that was given whole
 	Attempts    int64  `json:",omitempty"`
 	RedeemCode  string `json:",omitempty"`
+	EntryID     string `json:",omitempty"`
+	EntryStatus string `json:",omitempty"`
+	Rank        int64  `json:",omitempty"`
 	RequestID   string `json:",omitempty"` // finds the request in the instance's log
 	Error       string `json:",omitempty"` // why no reply arrived
 	NotSent     bool   `json:",omitempty"` // no connection could be made

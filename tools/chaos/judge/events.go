@@ -67,8 +67,8 @@ func (t *trial) rebuild(events []history.Event, complain complaint) {
 		seen[e.ID] = true
 
 		switch before := orders[e.Order.ID]; e.Type {
-		case "voucher.created", "voucher.edited":
-			if _, known := totals[e.Voucher.ID]; known != (e.Type == "voucher.edited") {
+		case "voucher.created", "voucher.edited", "voucher.drawn":
+			if _, known := totals[e.Voucher.ID]; known == (e.Type == "voucher.created") {
 				complain("event %s, %s, is out of turn for voucher %d", e.ID, e.Type, e.Voucher.ID)
 			}
 			totals[e.Voucher.ID] = e.Voucher.Total

@@ -23,6 +23,9 @@ const (
 	RefusedIsAbsent   Rule = "refused-is-absent"
 	OwnerToldTruth    Rule = "owner-told-truth"
 	OnePerPerson      Rule = "one-per-person"
+	EntriesAreKept    Rule = "entries-are-kept"
+	DrawIsFair        Rule = "draw-is-fair"
+	NobodyJumps       Rule = "nobody-jumps"
 	UsedOnce          Rule = "used-once"
 	FeedIsExact       Rule = "feed-is-exact"
 	WebhookIsExact    Rule = "webhook-is-exact"
@@ -60,6 +63,9 @@ var checks = []struct {
 	{RefusedIsAbsent, (*trial).refusedIsAbsent},
 	{OwnerToldTruth, (*trial).ownerToldTruth},
 	{OnePerPerson, (*trial).onePerPerson},
+	{EntriesAreKept, (*trial).entriesAreKept},
+	{DrawIsFair, (*trial).drawIsFair},
+	{NobodyJumps, (*trial).nobodyJumps},
 	{UsedOnce, (*trial).usedOnce},
 	{FeedIsExact, (*trial).feedIsExact},
 	{WebhookIsExact, (*trial).webhookIsExact},
@@ -103,6 +109,7 @@ type trial struct {
 	states  map[string]history.OrderState
 	live    map[int64]int64 // unpaid and paid orders, by voucher
 	callsOf map[buyer][]history.Call
+	entryOf map[buyer]Entry
 }
 
 func newTrial(h history.History, tables Tables) *trial {
@@ -113,6 +120,7 @@ func newTrial(h history.History, tables Tables) *trial {
 		states:  map[string]history.OrderState{},
 		live:    map[int64]int64{},
 		callsOf: map[buyer][]history.Call{},
+		entryOf: map[buyer]Entry{},
 	}
 	for _, fault := range h.Faults {
 		t.parts = append(t.parts, fault.Parts()...)
@@ -125,6 +133,9 @@ func newTrial(h history.History, tables Tables) *trial {
 	}
 	for _, state := range tables.States {
 		t.states[state.ID] = state
+	}
+	for _, entry := range tables.Entries {
+		t.entryOf[buyer{entry.User, entry.Voucher}] = entry
 	}
 	for _, call := range h.Calls {
 		key := buyer{call.User, call.Voucher}

@@ -28,7 +28,7 @@ func (t *trial) onePerPerson(complain complaint) {
 	}
 	for _, call := range t.Calls {
 		isAnother := func(o Order) bool { return o.User != call.User || o.Voucher != call.Voucher }
-		if call.Reply.Code == "limit_reached" && !slices.ContainsFunc(ordersOf[personOf[call.User]], isAnother) {
+		if call.Reply.Code == "limit_reached" && !slices.Contains(t.Lines, call.Voucher) && !slices.ContainsFunc(ordersOf[personOf[call.User]], isAnother) {
 			complain("%s: this person has no other order", describe(call))
 		}
 	}

@@ -53,6 +53,9 @@ func (t *trial) enoughTraffic(complain complaint) {
 	if unseen := UnseenByFans(t.Calls); len(t.Sizes) > 0 && len(unseen) > 0 {
 		complain("the run never saw the outcomes %v", unseen)
 	}
+	if unseen := UnseenInLines(t.Calls, t.tables.Entries); len(t.Lines) > 0 && len(unseen) > 0 {
+		complain("the lines never saw the outcomes %v", unseen)
+	}
 }
 
 // UnseenByFans lists what the limits, the second chances and the till have yet to show.
@@ -69,6 +72,21 @@ func UnseenByFans(calls []history.Call) []string {
 		}
 	}
 	all := []string{"limit_reached", "reinstate", "revive", "redeem"}
+	return slices.DeleteFunc(all, func(outcome string) bool { return seen[outcome] })
+}
+
+// UnseenInLines lists what the draws and the waitlist have yet to show.
+func UnseenInLines(calls []history.Call, entries []Entry) []string {
+	seen, inLine := map[string]bool{}, map[int64]bool{}
+	for _, entry := range entries {
+		seen[entry.Status], inLine[entry.Voucher] = true, true
+	}
+	for _, call := range calls {
+		if inLine[call.Voucher] {
+			seen[string(call.Op)+" "+call.Reply.Code] = true
+		}
+	}
+	all := []string{won, withdrawn, passedOver, "order draw_pending", "order sold_out", "reinstate sold_out"}
 	return slices.DeleteFunc(all, func(outcome string) bool { return seen[outcome] })
 }
 

@@ -60,7 +60,7 @@ var statusAfter = map[history.Op]string{
 
 func (t *trial) acceptedExists(complain complaint) {
 	for _, call := range t.Calls {
-		if !accepted(call) || call.Op == history.List {
+		if !accepted(call) || call.Op == history.List || call.Op.IsOfEntry() {
 			continue
 		}
 		order, stored := t.orders[call.Reply.OrderID]
@@ -81,7 +81,7 @@ func (t *trial) acceptedExists(complain complaint) {
 // work of a request that was accepted or left in doubt.
 func (t *trial) refusedIsAbsent(complain complaint) {
 	for _, order := range t.tables.Orders {
-		if !t.mayHavePlaced(order) {
+		if !t.mayHavePlaced(order) && t.entryOf[buyer{order.User, order.Voucher}].OrderID != order.ID {
 			complain("order %s of %q exists, and no request can have placed it", order.ID, order.User)
 		}
 		if (order.Status == paid || order.Status == refunded) && !t.mayHaveChanged(order, history.Pay) {

@@ -48,8 +48,9 @@ func (t *trial) stockAgrees(complain complaint) {
 
 func (t *trial) everyUnitSells(complain complaint) {
 	for _, v := range t.tables.Vouchers {
-		if v.Stock > 0 {
-			complain("voucher %d still has %d units, though buyers kept coming", v.ID, v.Stock)
+		isWaiting := func(e Entry) bool { return e.Voucher == v.ID && e.Status == waiting }
+		if v.Stock > 0 && (!slices.Contains(t.Lines, v.ID) || slices.ContainsFunc(t.tables.Entries, isWaiting)) {
+			complain("voucher %d still has %d units, though buyers kept coming or are waiting", v.ID, v.Stock)
 		}
 	}
 	for _, order := range t.tables.Orders {

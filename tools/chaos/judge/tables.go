@@ -17,7 +17,8 @@ type Tables struct {
 	Vouchers   []Voucher
 	Orders     []Order
 	// States has the orders in full, to set beside their events.
-	States []history.OrderState
+	States  []history.OrderState
+	Entries []Entry
 }
 
 // A Voucher is a row of voucher.

@@ -77,7 +77,7 @@ func NotResumed(calls []history.Call, instances []string, fault history.Fault, l
 func NotSelling(calls []history.Call, instances []string, span history.Span) []string {
 	waiting := slices.Clone(instances)
 	for _, call := range calls {
-		if call.Reply.Status == http.StatusCreated && call.Start >= span.Start && call.End <= span.End {
+		if call.Op == history.Order && call.Reply.Status == http.StatusCreated && call.Start >= span.Start && call.End <= span.End {
 			waiting = slices.DeleteFunc(waiting, func(name string) bool { return name == call.Instance })
 		}
 	}

@@ -28,6 +28,8 @@ type Mischief struct {
 	LoseSeats bool
 	// LoseRedemptions saves a redemption without its time, so the order looks unused.
 	LoseRedemptions bool
+	// LoseWaiters never saves how many wait, so every line looks empty.
+	LoseWaiters bool
 }
 
 // A Proxy stands between unencrypted clients and one server.
@@ -101,6 +103,7 @@ var (
 	insertEvents  = []byte("\x03" + faultnet.MySQLChange)
 	insertSeats   = []byte("\x03INSERT INTO seckill_seat (")
 	redeemedAt    = regexp.MustCompile("redeemed_at = '[^']*'")
+	waiters       = regexp.MustCompile(", line_waiting =")
 	forUpdate     = regexp.MustCompile("FOR UPDATE( SKIP LOCKED)?")
 )
 
@@ -136,6 +139,9 @@ func (s *session) request(packet []byte) error {
 	}
 	if s.LoseRedemptions {
 		overwrite(redeemedAt.Find(packet), "redeemed_at = NULL")
+	}
+	if s.LoseWaiters {
+		overwrite(waiters.Find(packet), ", line_ranked =") // which the statement then sets again
 	}
 	if s.CommitLate > 0 && bytes.Equal(packet[headerSize:], commitPayload) {
 		s.answered.Store(true)
