@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"strconv"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -30,7 +32,7 @@ type options struct {
 	Fault    []string `placeholder:"NAME" help:"Inject only these faults."`
 	List     bool     `help:"Print the schedule and run nothing."`
 	Buyers   int      `default:"30" help:"New buyers a second in each scenario, or half as many with a lock in MySQL. Each makes two or three requests."`
-	Parallel int      `default:"3" help:"Scenarios that run at once. One with a replicated MySQL counts as two."`
+	Parallel int      `default:"${parallel}" help:"Scenarios that run at once: one for each core, up to 3. One with a replicated MySQL counts as two."`
 	Binary   string   `type:"existingfile" placeholder:"PATH" help:"Run this build of the service, such as an earlier release, instead of the working tree's."`
 	Out      string   `default:"out/chaos" help:"Where a failed scenario leaves its history and logs."`
 	Keep     bool     `help:"Keep those of passed scenarios too."`
@@ -48,9 +50,14 @@ func (o options) Validate() error {
 	return nil
 }
 
+// machineDefaults gives each scenario a core: one that is starved misses the bounds on time.
+func machineDefaults() kong.Vars {
+	return kong.Vars{"parallel": strconv.Itoa(min(3, runtime.GOMAXPROCS(0)))}
+}
+
 func main() {
 	var o options
-	cli := kong.Parse(&o, kong.Name("chaos"),
+	cli := kong.Parse(&o, kong.Name("chaos"), machineDefaults(),
 		kong.Description("Break things during a sale, and check that every promise held."))
 	cli.FatalIfErrorf(harness.Run(o.run))
 }

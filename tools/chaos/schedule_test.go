@@ -12,7 +12,7 @@ import (
 func parse(t *testing.T, args ...string) options {
 	t.Helper()
 	var o options
-	_, err := kong.Must(&o).Parse(args)
+	_, err := kong.Must(&o, machineDefaults()).Parse(args)
 	require.NoError(t, err)
 	return o
 }
