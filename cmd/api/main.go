@@ -26,8 +26,12 @@ type commands struct {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	signalled, stopListening := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, beginShutdown := context.WithCancel(context.Background())
+	context.AfterFunc(signalled, func() {
+		stopListening() // so that a second signal ends the process at once
+		beginShutdown()
+	})
 
 	parser := newParser(ctx, &commands{})
 	parser.FatalIfErrorf(environ.Tidy(parser.Model))
