@@ -3,14 +3,16 @@
 # What is already there is left alone. Only MySQL, Redis and the linters must
 # install: for any other that this machine cannot have, it says what to do.
 #
-# Usage: scripts/servers.sh [core|lint|all]
+# Usage: scripts/servers.sh [core|lint|cluster|vitess|packages|all]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 servers=$PWD/.servers
 core=(mysql-server=8.4.2 redis-server=8.8.0)
-others=(mysql-client=8.4.2 nginx=1.31.1 etcd=3.4.16 prometheus=2.34.0 wrk=4.2.0 docker-compose=5.5.1)
+cluster=(mysql-client=8.4.2 nginx=1.31.1 etcd=3.4.16)
+others=("${cluster[@]}" prometheus=2.34.0 wrk=4.2.0 docker-compose=5.5.1)
 kubernetes=(kubernetes-server=1.34.3 kustomize=5.8.1)
+vitess=v0.24.4 # which is Vitess 24.0.4
 linters=(golangci-lint=2.12.2 actionlint=1.7.12)
 
 have() { command -v "$1" >/dev/null; }
@@ -100,6 +102,22 @@ from_debian() {
 	rm -rf "$work"
 }
 
+# from_source builds Vitess, which neither conda-forge nor Debian has. That takes a module of
+# its own, since `go install` refuses Vitess's go.mod and ours is to stay free of it.
+from_source() {
+	local prefix=$servers/vitess
+	[[ ! -e $prefix/$vitess ]] || return 0
+	! { have vtgate && have vttablet && have vtctld && have vtctldclient; } || return 0
+	have go || { echo "Go is needed to build Vitess." >&2 && return 1; }
+	echo "Building Vitess $vitess. That takes some minutes, once."
+	rm -rf "$prefix" && mkdir -p "$prefix" && (
+		cd "$prefix" && export GOFLAGS=-buildvcs=false GOWORK=off GOGC=400 &&
+			go mod init programs 2>/dev/null &&
+			{ go get -tool vitess.io/vitess/go/cmd/{vtgate,vttablet,vtctld,vtctldclient}@"$vitess" 2>get.log || ! tail get.log >&2; } &&
+			go build -gcflags=all=-dwarf=false -ldflags='-s -w' -o bin/ tool && : >"$vitess"
+	)
+}
+
 # from_system PROGRAM=PACKAGES... installs the clients that are not on the PATH.
 from_system() {
 	local pair updated=
@@ -125,7 +143,14 @@ lint)
 debian)
 	from_debian
 	;;
-all)
+vitess)
+	from_source
+	;;
+cluster) # what make cluster-vitess and make test-vitess need
+	each_from_conda conda "${core[@]}" "${cluster[@]}" || true # any that the PATH lacks too is named when it is needed
+	from_source
+	;;
+packages | all)
 	status=0
 	each_from_conda conda "${core[@]}" || status=1
 	each_from_conda conda "${others[@]}" || true
@@ -133,9 +158,10 @@ all)
 	# In a shell of its own, since set -e has no effect on the left of ||.
 	{ have apt-get && "$BASH" scripts/servers.sh debian; } || advise mariadb zookeeper
 	from_system chromium=chromium java=default-jre-headless jmeter="jmeter jmeter-http" curl=curl jq=jq wget=wget
+	[[ ${1:-all} == packages ]] || from_source || echo "Not installed: Vitess. Only its own tests, faults and benchmarks need it."
 	exit $status
 	;;
 *)
-	die "unknown set '$1': use core, lint or all"
+	die "unknown set '$1': use core, lint, cluster, vitess, packages or all"
 	;;
 esac

@@ -13,7 +13,8 @@
 //	redis := testenv.Own(t, testenv.StartRedis, testenv.RedisOptions{}) // one to break
 //
 // These skip the test when a server is not installed, or fail it under
-// SECKILL_TEST_NO_SKIP=1. SECKILL_TEST_DB=mariadb puts MariaDB in MySQL's place.
+// SECKILL_TEST_NO_SKIP=1. SECKILL_TEST_DB=mariadb puts MariaDB in MySQL's place,
+// and SECKILL_TEST_DB=vitess a keyspace of two shards.
 //
 // [StartReplicatedMySQL] gives a primary and a replica to switch over, fail over
 // or stall, and [StartSmallDisk] a disk to fill.

@@ -100,7 +100,11 @@ func (m *MySQL) Value(ctx context.Context, query string) (value string, err erro
 func rootDSN(addr, database string) string { return "root@tcp(" + addr + ")/" + database }
 
 func execOnce(ctx context.Context, addr, statement string) error {
-	db, err := sql.Open("mysql", rootDSN(addr, ""))
+	return execIn(ctx, rootDSN(addr, ""), statement)
+}
+
+func execIn(ctx context.Context, dsn, statement string) error {
+	db, err := sql.Open("mysql", dsn)
 	if err != nil {
 		return err
 	}

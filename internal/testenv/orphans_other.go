@@ -6,4 +6,4 @@ import "syscall"
 
 // childAttributes leaves the child in this process's group. Only Linux can tie
 // a child's life to its parent's, but this way Ctrl-C reaches both.
-func childAttributes(syscall.Signal) *syscall.SysProcAttr { return nil }
+func childAttributes(syscall.Signal) *syscall.SysProcAttr { return &syscall.SysProcAttr{} }

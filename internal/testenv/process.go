@@ -29,6 +29,9 @@ type Command struct {
 	Args []string
 	Env  []string // added to this process's environment, less its SECKILL_ and OTEL_ variables
 
+	// User runs it, if that is not this process's.
+	User *syscall.Credential
+
 	// Ready returns nil once the server answers. Without it, nothing waits.
 	Ready func(context.Context) error
 
@@ -124,6 +127,7 @@ func (p *Process) spawn() (err error) {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.Dir, log, log
 	cmd.Env = append(cleanEnviron(), p.command.Env...)
 	cmd.SysProcAttr = childAttributes(p.command.StopSignal)
+	cmd.SysProcAttr.Credential = p.command.User
 
 	next := &life{exited: make(chan struct{})}
 	started := make(chan error)

@@ -42,6 +42,7 @@ func Find(names ...string) (string, error) {
 		serversPath("conda", "sbin"), // before bin, where nginx is only a wrapper
 		serversPath("conda", "bin"),
 		serversPath("kubernetes", "bin"),
+		serversPath("vitess", "bin"),
 		serversPath("debian", "usr", "sbin"),
 		serversPath("debian", "usr", "bin"),
 		"", // the PATH

@@ -84,12 +84,12 @@ func need[S any](t testing.TB, get func() (S, error)) S {
 // StartDatabaseServer starts MySQL, or MariaDB under SECKILL_TEST_DB=mariadb.
 func StartDatabaseServer(ctx context.Context, options MySQLOptions) (*MySQL, error) {
 	switch name := os.Getenv("SECKILL_TEST_DB"); name {
-	case "", "mysql":
+	case "", "mysql", "vitess":
 		return StartMySQL(ctx, options)
 	case "mariadb":
 		return StartMariaDB(ctx, options)
 	default:
-		return nil, fmt.Errorf("SECKILL_TEST_DB is %q: use mysql or mariadb", name)
+		return nil, fmt.Errorf("SECKILL_TEST_DB is %q: use mysql, mariadb or vitess", name)
 	}
 }
 
@@ -105,9 +105,22 @@ func SharedZooKeeper(t testing.TB) *ZooKeeper { t.Helper(); return need(t, share
 // SharedEtcd returns the test binary's one etcd, which no test may break.
 func SharedEtcd(t testing.TB) *Etcd { t.Helper(); return need(t, sharedEtcd) }
 
-// Database returns the DSN of a new, empty database on the shared MySQL.
+// Database returns the DSN of a new, empty database on the shared MySQL, or [OnVitess] of a keyspace.
 func Database(t testing.TB) string {
 	t.Helper()
+	if OnVitess() {
+		keyspace := borrowKeyspace(t)
+		t.Cleanup(func() { returnKeyspace(keyspace) })
+		return SharedVitess(t).DSN(keyspace)
+	}
+	return lastingDatabase(t)
+}
+
+func lastingDatabase(t testing.TB) string {
+	t.Helper()
+	if OnVitess() {
+		return SharedVitess(t).DSN(borrowKeyspace(t))
+	}
 	dsn, err := SharedMySQL(t).CreateDatabase(t.Context())
 	Require(t, err)
 	return dsn

@@ -91,8 +91,19 @@ func Own[Options any, S Server](t testing.TB, start func(context.Context, Option
 // settings serve the same sales.
 func Settings(t testing.TB) map[string]string {
 	t.Helper()
+	return settingsFor(t, Database(t))
+}
+
+// LastingSettings is [Settings] for instances that outlive the test.
+func LastingSettings(t testing.TB) map[string]string {
+	t.Helper()
+	return settingsFor(t, lastingDatabase(t))
+}
+
+func settingsFor(t testing.TB, dsn string) map[string]string {
+	t.Helper()
 	return map[string]string{
-		"SECKILL_MYSQL_DSN":   Database(t),
+		"SECKILL_MYSQL_DSN":   dsn,
 		"SECKILL_REDIS_URL":   RedisURL(t),
 		"SECKILL_AUTH":        "header",
 		"SECKILL_ADMIN_TOKEN": AdminToken,
@@ -116,7 +127,10 @@ func Serve(t testing.TB, settings ...map[string]string) *Service {
 // about races.
 func ServeAnywhere(t testing.TB, settings map[string]string) *Service {
 	t.Helper()
-	_, mysqlErr := sharedMySQL()
+	var mysqlErr error
+	if !OnVitess() {
+		_, mysqlErr = sharedMySQL()
+	}
 	_, redisErr := sharedRedis()
 	for _, err := range []error{mysqlErr, redisErr} {
 		if MaySkip(err) {
