@@ -1,7 +1,6 @@
 package migrations
 
 import (
-	"database/sql"
 	"strings"
 	"testing"
 
@@ -14,11 +13,11 @@ import (
 // run applies statement as if it were a migration's file, and returns the table's definition.
 func run(t *testing.T, dsn, statement string) (definition string, err error) {
 	t.Helper()
-	err = withLock(t.Context(), dsn, func(conn *sql.Conn) error {
-		db, err := openForChange(t.Context(), conn)
+	err = withLock(t.Context(), dsn, func(s session) error {
+		db, err := s.openForChange(t.Context(), forMySQL)
 		require.NoError(t, err)
 		err = db.Run(strings.NewReader(statement))
-		require.NoError(t, conn.QueryRowContext(t.Context(), "SHOW CREATE TABLE sample").Scan(new(string), &definition))
+		require.NoError(t, s.conn.QueryRowContext(t.Context(), "SHOW CREATE TABLE sample").Scan(new(string), &definition))
 		return err
 	})
 	return definition, err

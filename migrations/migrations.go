@@ -9,11 +9,12 @@
 // The database may be shared, so the version is kept in seckill_migrations. The
 // first release kept it in schema_migrations, as other applications do. That table
 // is never read or written, because nothing in it says whose it is.
+//
+// Vitess gets the MySQL files, and then a few of its own, which have their own version.
 package migrations
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
@@ -23,8 +24,16 @@ import (
 	"github.com/golang-migrate/migrate/v4/source/iofs"
 )
 
-//go:embed mysql/*.sql sqlite/*.sql
+//go:embed mysql/*.sql sqlite/*.sql vitess/*.sql
 var files embed.FS
+
+// A series is a folder of migrations, and the table that has its version.
+type series struct{ folder, table string }
+
+var (
+	forMySQL  = series{"mysql", versionTable}
+	forVitess = series{"vitess", "seckill_vitess_migrations"}
+)
 
 // A Status sets a database's schema beside this build's.
 type Status struct {
@@ -37,7 +46,12 @@ type Status struct {
 // each waits for its turn until ctx ends. If none is pending it only reads. A
 // schema newer than this build's is left as it is.
 func Up(ctx context.Context, dsn string) error {
-	err := withLock(ctx, dsn, func(conn *sql.Conn) error { return applyPending(ctx, conn) })
+	err := withLock(ctx, dsn, func(s session) error {
+		if s.keyspace != "" {
+			return s.applyOnVitess(ctx)
+		}
+		return s.applyPending(ctx, forMySQL)
+	})
 	if is(err, tableDenied) {
 		return fmt.Errorf("%w; run `seckill migrate up` as a user who may change the schema, "+
 			"and let this user read and write the tables whose names begin with seckill_", err)
@@ -45,12 +59,12 @@ func Up(ctx context.Context, dsn string) error {
 	return err
 }
 
-func applyPending(ctx context.Context, conn *sql.Conn) error {
-	status, err := statusOf(ctx, conn)
+func (s session) applyPending(ctx context.Context, of series) error {
+	status, err := statusOf(ctx, s.conn, of)
 	if err != nil || status.Version > status.Latest || status.Version == status.Latest && !status.Dirty {
 		return err
 	}
-	db, err := openForChange(ctx, conn)
+	db, err := s.openForChange(ctx, of)
 	if err != nil {
 		return err
 	}
@@ -59,7 +73,7 @@ func applyPending(ctx context.Context, conn *sql.Conn) error {
 			return err
 		}
 	}
-	if err := apply("mysql", db); err != nil {
+	if err := apply(of.folder, db); err != nil {
 		return fmt.Errorf("%w; fix the cause and run `seckill migrate up`, "+
 			"or make the change by hand and run `seckill migrate force VERSION`", err)
 	}
@@ -68,8 +82,8 @@ func applyPending(ctx context.Context, conn *sql.Conn) error {
 
 // Read returns the database's status, and writes nothing.
 func Read(ctx context.Context, dsn string) (status Status, err error) {
-	err = withLock(ctx, dsn, func(conn *sql.Conn) (err error) {
-		status, err = statusOf(ctx, conn)
+	err = withLock(ctx, dsn, func(s session) (err error) {
+		status, err = statusOf(ctx, s.conn, forMySQL)
 		return err
 	})
 	return status, err
@@ -77,8 +91,8 @@ func Read(ctx context.Context, dsn string) (status Status, err error) {
 
 // Force records version as complete without running anything.
 func Force(ctx context.Context, dsn string, version int) error {
-	return withLock(ctx, dsn, func(conn *sql.Conn) error {
-		db, err := openForChange(ctx, conn)
+	return withLock(ctx, dsn, func(s session) error {
+		db, err := s.openForChange(ctx, forMySQL)
 		if err != nil {
 			return err
 		}

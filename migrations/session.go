@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/seckill/seckill/internal/vitess"
 )
 
 const lockPause = 50 * time.Millisecond
@@ -29,9 +31,16 @@ var sessionSettings = []string{
 	"SET SESSION TRANSACTION READ WRITE",
 }
 
+// A session is a connection that holds the database's advisory lock.
+type session struct {
+	conn     *sql.Conn
+	pool     *sql.DB
+	keyspace vitess.Keyspace // empty on one server; otherwise conn is in its unsharded companion
+}
+
 // withLock runs fn on a connection of its own that holds the database's advisory
 // lock, which MySQL frees when the connection closes. fn must be safe to repeat.
-func withLock(ctx context.Context, dsn string, fn func(*sql.Conn) error) (err error) {
+func withLock(ctx context.Context, dsn string, fn func(session) error) (err error) {
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil {
 		return err
@@ -49,15 +58,35 @@ func withLock(ctx context.Context, dsn string, fn func(*sql.Conn) error) (err er
 	}
 	defer func() { err = errors.Join(err, conn.Close()) }()
 
-	for _, statement := range sessionSettings {
-		if _, err := conn.ExecContext(ctx, statement); err != nil {
-			return fmt.Errorf("set up the session: %w", err)
-		}
+	s := session{conn: conn, pool: pool}
+	if err := s.setUp(ctx, vitess.KeyspaceOf(config.DBName)); err != nil {
+		return fmt.Errorf("set up the session: %w", err)
 	}
 	if err := awaitLock(ctx, conn, lockName(config.DBName)); err != nil {
 		return err
 	}
-	return retry(ctx, func() error { return fn(conn) })
+	return retry(ctx, func() error { return fn(s) })
+}
+
+func (s *session) setUp(ctx context.Context, keyspace vitess.Keyspace) error {
+	isSharded, err := keyspace.IsAt(ctx, s.conn)
+	if err != nil {
+		return err
+	}
+	settings := sessionSettings
+	if isSharded {
+		if err := vitess.Use(ctx, s.conn, keyspace.Global().At(0)); err != nil {
+			return err
+		}
+		// Any setting makes vtgate keep a MySQL connection for the session, which the advisory lock needs.
+		s.keyspace, settings = keyspace, []string{"SET innodb_lock_wait_timeout = 1"}
+	}
+	for _, statement := range settings {
+		if _, err := s.conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lockName is not the name that golang-migrate uses for schema_migrations, so we

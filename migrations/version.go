@@ -38,16 +38,16 @@ var firstTables = []struct {
 	{name: "lock_fence", columns: "id, token", optional: true},
 }
 
-func statusOf(ctx context.Context, conn *sql.Conn) (Status, error) {
+func statusOf(ctx context.Context, conn *sql.Conn, of series) (Status, error) {
 	// Versions run from 1 without gaps, so the count is the latest.
-	known, err := fs.Glob(files, "mysql/*.up.sql")
+	known, err := fs.Glob(files, of.folder+"/*.up.sql")
 	if err != nil {
 		return Status{}, err
 	}
 	status := Status{Latest: len(known)}
-	err = conn.QueryRowContext(ctx, "SELECT version, dirty FROM "+versionTable+" LIMIT 1").Scan(&status.Version, &status.Dirty)
+	err = conn.QueryRowContext(ctx, "SELECT version, dirty FROM "+of.table+" LIMIT 1").Scan(&status.Version, &status.Dirty)
 	switch {
-	case errors.Is(err, sql.ErrNoRows):
+	case errors.Is(err, sql.ErrNoRows), is(err, noSuchTable) && of == forVitess:
 		return status, nil
 	case is(err, noSuchTable), is(err, tableDenied):
 		status.Version, err = countApplied(ctx, conn, known)
@@ -96,16 +96,19 @@ func countFirstTables(ctx context.Context, conn *sql.Conn) (int, error) {
 
 // openForChange creates the version table if it is missing. It starts empty even
 // where the first release has been, whose migrations are harmless to repeat.
-func openForChange(ctx context.Context, conn *sql.Conn) (database.Driver, error) {
-	if _, err := countFirstTables(ctx, conn); err != nil {
+func (s session) openForChange(ctx context.Context, of series) (database.Driver, error) {
+	if _, err := countFirstTables(ctx, s.conn); err != nil {
 		return nil, err
 	}
 	// golang-migrate needs no lock of its own inside ours.
-	db, err := migratemysql.WithConnection(ctx, conn, &migratemysql.Config{MigrationsTable: versionTable, NoLock: true})
+	db, err := migratemysql.WithConnection(ctx, s.conn, &migratemysql.Config{MigrationsTable: of.table, NoLock: true})
 	if err != nil {
-		return nil, fmt.Errorf("prepare the table `%s`: %w", versionTable, err)
+		return nil, fmt.Errorf("prepare the table `%s`: %w", of.table, err)
 	}
-	return skipApplied{db, func(statement string) (bool, error) { return applied(ctx, conn, statement) }}, nil
+	if s.keyspace != "" {
+		return onEachShard{db, func(statement string) error { return s.runOnEachShard(ctx, statement) }}, nil
+	}
+	return skipApplied{db, func(statement string) (bool, error) { return applied(ctx, s.conn, statement) }}, nil
 }
 
 // is reports whether err is that error of the server's. It also looks inside

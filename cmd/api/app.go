@@ -63,6 +63,7 @@ func (a app) run(ctx context.Context) error {
 		return err
 	}
 	metrics := telemetry.NewMetrics(a.store.Pools())
+	metrics.WatchShards(a.store.ShardsDown)
 
 	cache := voucher.NewCache(a.store, s.OrderTimeout)
 	defer cache.Close()

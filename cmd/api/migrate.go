@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/seckill/seckill/internal/mysqlpool"
+	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/migrations"
 )
 
@@ -23,20 +24,16 @@ func (c *migrateCommand) change(ctx context.Context, step func(context.Context) 
 	if err := c.Database.check(); err != nil {
 		return err
 	}
-	store, err := c.Database.open(pingTimeout, slog.Default())
-	if err != nil {
-		return err
-	}
-	defer closeLogged(slog.Default(), "database", store)
-	answers := func(ctx context.Context) error {
+	store, err := c.Database.open(ctx, pingTimeout, slog.Default(), func(store *repo.Store, ctx context.Context) error {
 		if err := store.Ping(ctx); !errors.Is(err, mysqlpool.ErrNotPrimary) {
 			return err
 		}
 		return nil // a replica can say its version too
-	}
-	if err := waitFor(ctx, mysqlServer, answers, c.Database.StartupTimeout, slog.Default()); err != nil {
+	})
+	if err != nil {
 		return err
 	}
+	defer closeLogged(slog.Default(), "database", store)
 
 	if err := step(ctx); err != nil {
 		return err

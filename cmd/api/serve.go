@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/seckill/seckill/internal/auth"
@@ -51,13 +52,14 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	defer closeLogged(logger, "lock", locks)
 
-	store, err := c.Database.open(c.Service.OrderTimeout, logger)
+	store, err := c.Database.open(ctx, c.Service.OrderTimeout, logger, (*repo.Store).Ping)
 	if err != nil {
 		return err
 	}
 	defer closeLogged(logger, "database", store)
-	if err := waitFor(ctx, mysqlServer, store.Ping, c.Database.StartupTimeout, logger); err != nil {
-		return err
+	if backend.UsesMySQL(c.Locks.Lock) && !store.CanKeepBuyerLocks() {
+		return fmt.Errorf("SECKILL_LOCK: %s cannot work on Vitess, since it needs every order to pass through one MySQL; "+
+			"use redis, redlock, zookeeper or etcd", strings.TrimSpace(c.Locks.Lock))
 	}
 	if err := store.CheckServer(ctx); err != nil {
 		return fmt.Errorf("cannot use %s: %w", mysqlServer, err)
@@ -131,12 +133,23 @@ func (l lockSettings) server() string {
 	}
 }
 
-func (d *databaseSettings) open(timeout time.Duration, logger *slog.Logger) (*repo.Store, error) {
-	store, err := repo.OpenMySQL(repo.MySQLConfig{DSN: d.MySQLDSN, MaxConns: d.MySQLMaxConns, Timeout: timeout, Logger: logger})
-	if err != nil {
-		return nil, fmt.Errorf("SECKILL_MYSQL_DSN: %w", err)
+// open waits until the database has said what it is, and passes ping.
+func (d *databaseSettings) open(
+	ctx context.Context, timeout time.Duration, logger *slog.Logger, ping func(*repo.Store, context.Context) error,
+) (store *repo.Store, err error) {
+	config := repo.MySQLConfig{DSN: d.MySQLDSN, MaxConns: d.MySQLMaxConns, Timeout: timeout, Logger: logger}
+	err = waitFor(ctx, mysqlServer, func(ctx context.Context) (err error) {
+		if store == nil {
+			if store, err = repo.Open(ctx, config); err != nil {
+				return err
+			}
+		}
+		return ping(store, ctx)
+	}, d.StartupTimeout, logger)
+	if err != nil && store != nil {
+		closeLogged(logger, "database", store)
 	}
-	return store, nil
+	return store, err
 }
 
 func (d *databaseSettings) migrate(ctx context.Context) error {

@@ -18,6 +18,13 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of requests cannot reach MySQL or the lock server in time."
 
+      - alert: SeckillShardDown
+        expr: max(seckill_shards_down) > 0
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value }} of Vitess's shards do not answer. The log names them."
+
       - alert: SeckillOverloaded
         expr: |
           sum(rate(seckill_requests_total{outcome="overloaded"}[1m]))

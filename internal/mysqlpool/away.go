@@ -40,13 +40,15 @@ var awayNumbers = []uint16{
 	1999, // TencentDB's proxy has none
 }
 
-// unknownError is what proxies give for whatever has no number, from an outage to
-// a statement that they cannot parse. Only its text tells them apart.
-const unknownError = 1105
+// vagueNumbers are what proxies give for whatever has no number of its own, from an
+// outage to a statement that they cannot parse. Only its text tells them apart.
+var vagueNumbers = []uint16{1105, 1815}
 
-var awayText = regexp.MustCompile(`(?i)code = (Unavailable|DeadlineExceeded|Canceled|Aborted|ResourceExhausted|CLUSTER_EVENT)|` +
-	`no healthy tablet|not[ _]serving|reparent|being resharded|shutting down|connection (refused|reset)|broken pipe|` +
-	`connection limit|deadline exceeded|timed out|seamless scaling`)
+// Code(17) is Vitess's CLUSTER_EVENT, which gRPC has no name for.
+var awayText = regexp.MustCompile(`(?i)code = (Unavailable|DeadlineExceeded|Canceled|Aborted|ResourceExhausted|CLUSTER_EVENT|Code\(17\))|` +
+	`no healthy tablet|not[ _]serving|reparent|being resharded|shutting[ _]down|connection (refused|reset|closed)|broken pipe|` +
+	`connection limit|deadline exceeded|timed out|seamless scaling|pool is closed|` +
+	`VT1400[1-3]|VT15001|VT09032|(wrong|invalid) tablet type|no valid tablet|is either down or nonexistent|does not exactly match shards`)
 
 // IsAway reports whether err means that the server, or a proxy before it, cannot
 // serve now. Such an error says nothing against the statement.
@@ -55,7 +57,7 @@ func IsAway(err error) bool {
 		return true
 	}
 	if server, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return slices.Contains(awayNumbers, server.Number) || server.Number == unknownError && awayText.MatchString(server.Message)
+		return slices.Contains(awayNumbers, server.Number) || slices.Contains(vagueNumbers, server.Number) && awayText.MatchString(server.Message)
 	}
 	_, isNetwork := errors.AsType[net.Error](err)
 	return isNetwork

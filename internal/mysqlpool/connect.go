@@ -49,7 +49,12 @@ func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNoConnection, err)
 	}
-	return &session{driverConn: conn, trustFor: c.config.TrustFor}, nil
+	if c.config.Vtgate != nil {
+		gateway := &vtgateConn{driverConn: conn}
+		return &session{driverConn: gateway, check: gateway.check, trustFor: c.config.TrustFor}, nil
+	}
+	check := func(ctx context.Context) error { return checkPrimary(ctx, conn) }
+	return &session{driverConn: conn, check: check, trustFor: c.config.TrustFor}, nil
 }
 
 func (c *connector) connectInTurn(ctx context.Context) (driverConn, error) {
@@ -63,7 +68,10 @@ func (c *connector) connectInTurn(ctx context.Context) (driverConn, error) {
 		return nil, ErrNotPrimary
 	}
 
-	conn, err := c.open(ctx)
+	if c.config.Vtgate != nil {
+		return c.open(ctx, vtgateSetup(c.config))
+	}
+	conn, err := c.open(ctx, sessionSetup(c.config))
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +84,7 @@ func (c *connector) connectInTurn(ctx context.Context) (driverConn, error) {
 	return conn, nil
 }
 
-func (c *connector) open(ctx context.Context) (driverConn, error) {
+func (c *connector) open(ctx context.Context, setup []string) (driverConn, error) {
 	ctx, cancel := context.WithTimeout(ctx, quickStepTimeout)
 	defer cancel()
 	opened, err := c.Connector.Connect(ctx)
@@ -87,7 +95,7 @@ func (c *connector) open(ctx context.Context) (driverConn, error) {
 	if !ok {
 		return nil, errors.Join(fmt.Errorf("unsupported connection type %T", opened), opened.Close())
 	}
-	for _, statement := range sessionSetup(c.config) {
+	for _, statement := range setup {
 		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
 			return nil, errors.Join(err, conn.Close())
 		}

@@ -32,6 +32,8 @@ type Config struct {
 	// is still the primary. At zero it asks before each use, so that a read sees
 	// every commit that was confirmed before the read began.
 	TrustFor time.Duration
+
+	Vtgate *Vtgate // nil if the server is MySQL itself
 }
 
 // Open returns a pool. It does not connect until the pool is used.
@@ -48,5 +50,21 @@ func Open(config Config) (*sql.DB, error) {
 	pool.SetMaxOpenConns(config.Size)
 	pool.SetMaxIdleConns(config.Size)
 	pool.SetConnMaxIdleTime(maxIdle)
+	if config.Vtgate != nil {
+		pool.SetConnMaxIdleTime(maxIdleOnVtgate)
+	}
 	return pool, nil
+}
+
+// OpenPlain returns a pool with none of those safeguards, for asking what kind of server it is.
+func OpenPlain(config Config) (*sql.DB, error) {
+	options, err := driverOptions(config)
+	if err != nil {
+		return nil, err
+	}
+	plain, err := mysql.NewConnector(options)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(plain), nil
 }

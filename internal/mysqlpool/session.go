@@ -25,6 +25,7 @@ type driverConn interface {
 // away, so that the next one follows the name in the DSN to wherever it now leads.
 type session struct {
 	driverConn
+	check    func(context.Context) error // that the server is the primary
 	trustFor time.Duration
 
 	// checkedAt is zero while a check is due. A new session's is, since the pool
@@ -54,7 +55,7 @@ func (s *session) checkIfDue(ctx context.Context) error {
 
 // Ping succeeds only on the primary.
 func (s *session) Ping(ctx context.Context) error {
-	if err := checkPrimary(ctx, s.driverConn); err != nil {
+	if err := s.check(ctx); err != nil {
 		return fmt.Errorf("%w: %w", driver.ErrBadConn, err)
 	}
 	s.checkedAt = time.Now()

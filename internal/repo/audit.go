@@ -15,7 +15,7 @@ const largeSale = 50_000
 
 // Audit counts a voucher's orders in one snapshot, without blocking its sale.
 func (s *Store) Audit(ctx context.Context, voucherID int64) (audit sale.Audit, err error) {
-	err = s.reportPool.run(ctx, "audit", func(db *gorm.DB) error {
+	err = s.reportPool.run(ctx, s.toVoucher(voucherID), "audit", func(db *gorm.DB) error {
 		return db.Transaction(func(snapshot *gorm.DB) error {
 			vouchers, err := findVouchers(s.vouchers(snapshot).Where("id = ?", voucherID))
 			if err != nil || len(vouchers) == 0 {

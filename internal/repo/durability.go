@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -20,24 +21,37 @@ type Safeguard struct {
 	Risk    string // what can happen while it is weak
 }
 
-// Safeguards reads the server's durability and replication settings.
-func (s *Store) Safeguards(ctx context.Context) (safeguards []Safeguard, err error) {
-	err = s.reportPool.run(ctx, "read settings", func(db *gorm.DB) error {
-		settings, err := readSettings(db, `
-			SHOW VARIABLES WHERE Variable_name LIKE 'rpl_semi_sync%' OR Variable_name IN (
-				'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'gtid_mode', 'wsrep_on',
-				'group_replication_group_name', 'group_replication_consistency')`,
-			`SHOW GLOBAL STATUS WHERE Variable_name LIKE 'Rpl_semi_sync%status' OR Variable_name = 'Slaves_connected'`)
-		if err != nil {
-			return err
+// Safeguards reads the server's durability and replication settings. Of several shards, it gives the weakest.
+func (s *Store) Safeguards(ctx context.Context) (weakest []Safeguard, err error) {
+	servers := s.layout.Live()
+	if !slices.Contains(servers, s.layout.Global()) {
+		servers = append(servers, s.layout.Global())
+	}
+	all, err := askEach(ctx, s.reportPool, servers, "read settings", readSafeguards)
+	for _, safeguard := range all {
+		known := slices.IndexFunc(weakest, func(w Safeguard) bool { return w.Setting == safeguard.Setting })
+		if known < 0 {
+			weakest = append(weakest, safeguard)
+		} else if safeguard.Weak {
+			weakest[known] = safeguard
 		}
-		// MySQL shows its replicas only to an account with the PROCESS privilege.
-		var replicas int
-		err = db.Raw("SELECT COUNT(*) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'").Scan(&replicas).Error
-		safeguards = settings.safeguards(replicas)
-		return err
-	})
-	return safeguards, err
+	}
+	return weakest, err
+}
+
+func readSafeguards(db *gorm.DB) ([]Safeguard, error) {
+	settings, err := readSettings(db, `
+		SHOW VARIABLES WHERE Variable_name LIKE 'rpl_semi_sync%' OR Variable_name IN (
+			'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'gtid_mode', 'wsrep_on',
+			'group_replication_group_name', 'group_replication_consistency')`,
+		`SHOW GLOBAL STATUS WHERE Variable_name LIKE 'Rpl_semi_sync%status' OR Variable_name = 'Slaves_connected'`)
+	if err != nil {
+		return nil, err
+	}
+	// MySQL shows its replicas only to an account with the PROCESS privilege.
+	var replicas int
+	err = db.Raw("SELECT COUNT(*) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'").Scan(&replicas).Error
+	return settings.safeguards(replicas), err
 }
 
 func (s serverSettings) safeguards(replicas int) []Safeguard {

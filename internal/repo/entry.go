@@ -6,27 +6,28 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/vitess"
 )
 
 // withRanks follows the table of entries in a query that needs their ranks.
 const withRanks = " LEFT JOIN " + ranksByPlace + " USING (voucher_id, place)"
 
-// Entries returns the entries of those of the given owners who have one.
-func (s *Store) Entries(ctx context.Context, owners []sale.Owner) (entries map[sale.Owner]sale.Entry, err error) {
-	users := map[int64][]string{}
-	for _, owner := range owners {
-		users[owner.VoucherID] = append(users[owner.VoucherID], owner.UserID)
-	}
-	err = s.salePool.run(ctx, "read entries", func(db *gorm.DB) (err error) {
-		entries, err = entriesOf(db, users)
-		return err
+// Entries returns the entries of those of the given owners who have one. With an error, it may have some.
+func (s *Store) Entries(ctx context.Context, owners []sale.Owner) (map[sale.Owner]sale.Entry, error) {
+	shardsOf := func(owner sale.Owner) []vitess.Route { return s.aroundVoucher(owner.VoucherID) }
+	entries, err := askOwners(ctx, s.salePool, owners, shardsOf, "read entries", func(db *gorm.DB, owners []sale.Owner) ([]sale.Entry, error) {
+		users := map[int64][]string{}
+		for _, owner := range owners {
+			users[owner.VoucherID] = append(users[owner.VoucherID], owner.UserID)
+		}
+		return entriesOf(db, users)
 	})
-	return entries, err
+	return byOwner(entries), err
 }
 
 // ListDraw returns one page of the entries that were in a draw.
 func (s *Store) ListDraw(ctx context.Context, q sale.DrawQuery) (page sale.Page[sale.Entry], err error) {
-	err = s.reportPool.run(ctx, "list a draw", func(db *gorm.DB) error {
+	err = s.reportPool.run(ctx, s.toVoucher(q.VoucherID), "list a draw", func(db *gorm.DB) error {
 		var entries []sale.Entry
 		err := inDraw(db.Table(entriesByPlace+withRanks), q.VoucherID, q.FromPlace).
 			Select("id, status, place, line_rank").Limit(q.Limit + 1).Find(&entries).Error
@@ -41,27 +42,31 @@ func inDraw(db *gorm.DB, voucherID, fromPlace int64) *gorm.DB {
 }
 
 // findEntries adds to a ledger that has its vouchers. Their locks make it exact.
-func findEntries(db *gorm.DB, buyers []sale.Buyer, ledger *sale.Ledger) (err error) {
+func findEntries(db *gorm.DB, buyers []sale.Buyer, ledger *sale.Ledger) error {
 	users := map[int64][]string{}
 	for _, buyer := range buyers {
 		if voucher := ledger.Vouchers[buyer.VoucherID]; voucher != nil && voucher.Line.Entries > 0 {
 			users[buyer.VoucherID] = append(users[buyer.VoucherID], buyer.UserID)
 		}
 	}
-	ledger.Entries, err = entriesOf(db, users)
+	entries, err := entriesOf(db, users)
+	ledger.Entries = byOwner(entries)
 	return err
 }
 
-func entriesOf(db *gorm.DB, usersByVoucher map[int64][]string) (map[sale.Owner]sale.Entry, error) {
-	byOwner := map[sale.Owner]sale.Entry{}
+func entriesOf(db *gorm.DB, usersByVoucher map[int64][]string) (entries []sale.Entry, err error) {
 	if len(usersByVoucher) == 0 {
-		return byOwner, nil
+		return nil, nil
 	}
-	var entries []sale.Entry
 	where, args := matchUsers(usersByVoucher)
-	err := db.Raw("SELECT * FROM "+entriesByUser+withRanks+" WHERE "+where, args...).Find(&entries).Error
+	err = db.Raw("SELECT * FROM "+entriesByUser+withRanks+" WHERE "+where, args...).Find(&entries).Error
+	return entries, err
+}
+
+func byOwner(entries []sale.Entry) map[sale.Owner]sale.Entry {
+	owned := make(map[sale.Owner]sale.Entry, len(entries))
 	for _, entry := range entries {
-		byOwner[entry.Owner()] = entry
+		owned[entry.Owner()] = entry
 	}
-	return byOwner, err
+	return owned
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seckill/seckill/internal/mysqlpool"
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/vitess"
 )
 
 // errOvertaken means that a conditional write found its row changed. The row
@@ -44,7 +45,7 @@ func translate(operation string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case mysqlpool.IsAway(err), hasNumber(err, conflicts), hasNumber(err, timeouts):
+	case mysqlpool.IsAway(err), errors.Is(err, vitess.ErrDown), hasNumber(err, conflicts), hasNumber(err, timeouts):
 		return fmt.Errorf("%w: database: %s: %w", sale.ErrUnavailable, operation, err)
 	default:
 		return fmt.Errorf("database: %s: %w", operation, err)

@@ -11,9 +11,11 @@ import (
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/repo/repotest"
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 func TestEachErrorIsBlamedOnTheServerTheRowOrNeither(t *testing.T) {
+	testenv.NotOnVitess(t, "a tablet acts on the errors that it plants")
 	t.Parallel()
 	dsn := repotest.Schema(t)
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
@@ -47,9 +49,14 @@ func TestEachErrorIsBlamedOnTheServerTheRowOrNeither(t *testing.T) {
 		"target: shop.-.primary: primary is not serving, there may be a reparent operation in progress": true,
 		"target: shop.-80.primary: no healthy tablet available":                                         true,
 		"vttablet: rpc error: code = Unavailable desc = error reading from server":                      true,
-		"syntax error at position 9": false,
-		"Unknown error":              false,
+		"VT15001: transaction error, issue ROLLBACK and retry the transaction: wrong tablet type":       true,
+		"keyrange 80-c0 does not exactly match shards":                                                  true,
+		"vttablet: rpc error: code = Code(17) desc = operation not allowed in state SHUTTING_DOWN":      true,
+		"vttablet: Connection Closed":                                                                   true,
+		"syntax error at position 9":                                                                    false,
+		"Unknown error":                                                                                 false,
 	} {
 		check(1105, text, isOutage, false)
+		check(1815, text, isOutage, false)
 	}
 }

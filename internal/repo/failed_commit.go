@@ -14,7 +14,7 @@ var errNoTrace = errors.New("events of its age are already deleted")
 
 // A trace is what a transaction leaves behind if it commits.
 type trace struct {
-	events  outboxRow
+	events  []outboxRow
 	changes *sale.Changes
 }
 
@@ -22,10 +22,13 @@ type trace struct {
 // an error. It returns nil if it did, and commitErr if it did not and never will.
 func (s *Store) resolveFailedCommit(ctx context.Context, left trace, commitErr error) error {
 	var isThere func(db *gorm.DB) (bool, error)
+	var voucherID int64
 	switch {
-	case left.events.Size > 0:
-		isThere = func(db *gorm.DB) (bool, error) { return s.isStored(db, left.events) }
+	case len(left.events) > 0:
+		voucherID = left.events[0].VoucherID
+		isThere = func(db *gorm.DB) (bool, error) { return s.isStored(db, left.events[0]) }
 	case len(left.changes.Entered) > 0:
+		voucherID = left.changes.Entered[0].VoucherID
 		isThere = func(db *gorm.DB) (bool, error) { return s.isEntered(db, left.changes.Entered[0]) }
 	case len(left.changes.Lines) > 0:
 		return fmt.Errorf("%w: %w", sale.ErrOutcomeUnknown, commitErr) // no row tells this transaction from a repeat
@@ -33,11 +36,9 @@ func (s *Store) resolveFailedCommit(ctx context.Context, left trace, commitErr e
 		return commitErr // it changed nothing
 	}
 	var committed bool
-	look := func() error {
-		return s.salePool.run(ctx, "look for a commit's rows", func(db *gorm.DB) (err error) {
-			committed, err = isThere(db)
-			return err
-		})
+	look := func() (err error) {
+		committed, err = ask(ctx, s.salePool, s.toVoucher(voucherID), "look for a commit's rows", isThere)
+		return err
 	}
 	err := retry(ctx, look(), look)
 	switch {
@@ -54,10 +55,11 @@ func (s *Store) resolveFailedCommit(ctx context.Context, left trace, commitErr e
 // read locks the row that the transaction inserted, and so waits for its end.
 func (s *Store) isStored(db *gorm.DB, events outboxRow) (bool, error) {
 	var waiting outboxRow
-	err := s.forUpdate(db.Table(outboxByID).Where("id = ?", events.ID), Wait).Scan(&waiting).Error
+	err := s.forUpdate(db.Table(outboxByID).Where("id = ? AND voucher_id = ?", events.ID, events.VoucherID), Wait).Scan(&waiting).Error
 	if err != nil || waiting.BatchID == events.BatchID {
 		return err == nil, err
 	}
+	db = diverted(db, s.layout.Global())
 	var published int64
 	err = db.Table("seckill_feed").Where("happened_at = ? AND batch_id = ?", events.HappenedAt, events.BatchID).Count(&published).Error
 	if err != nil || published > 0 {

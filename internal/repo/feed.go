@@ -29,7 +29,7 @@ func (r feedRow) last() sale.Cursor {
 // ReadFeed returns the events that follow a cursor, or the oldest if after is nil.
 // It fails with [sale.ErrCursorExpired] rather than skip any.
 func (s *Store) ReadFeed(ctx context.Context, after *sale.Cursor, limit int) (page sale.FeedPage, err error) {
-	err = s.reportPool.run(ctx, "read the feed", func(db *gorm.DB) error {
+	err = s.reportPool.run(ctx, s.layout.Global(), "read the feed", func(db *gorm.DB) error {
 		// In one snapshot, pruning cannot come between the mark and the rows.
 		return db.Transaction(func(snapshot *gorm.DB) (err error) {
 			page, err = readFeed(snapshot, after, limit)
@@ -42,7 +42,7 @@ func (s *Store) ReadFeed(ctx context.Context, after *sale.Cursor, limit int) (pa
 // ReadFeedForJob is [Store.ReadFeed] for an instance's own jobs. It does not queue behind
 // audits and lists, and a race with pruning can make it fail.
 func (s *Store) ReadFeedForJob(ctx context.Context, after sale.Cursor, limit int) (page sale.FeedPage, err error) {
-	err = s.salePool.run(ctx, "read the feed for a job", func(db *gorm.DB) (err error) {
+	err = s.feedPool.run(ctx, s.layout.Global(), "read the feed for a job", func(db *gorm.DB) (err error) {
 		page, err = readFeed(db, &after, limit)
 		return err
 	})
@@ -93,7 +93,7 @@ func readFeed(db *gorm.DB, after *sale.Cursor, limit int) (sale.FeedPage, error)
 // or the zero time if there is none.
 func (s *Store) PublishedAfter(ctx context.Context, position int64) (time.Time, error) {
 	var row feedRow
-	err := s.salePool.run(ctx, "date a place in the feed", func(db *gorm.DB) error {
+	err := s.feedPool.run(ctx, s.layout.Global(), "date a place in the feed", func(db *gorm.DB) error {
 		return db.Raw(`
 			SELECT published_at FROM seckill_feed
 			WHERE `+fromRowHolding+` AND position + size - 1 > ?

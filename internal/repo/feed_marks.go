@@ -31,13 +31,27 @@ type mark struct {
 	Unpublished *time.Time
 }
 
-// FeedState is one statement, which is all that an idle feed costs.
-func (s *Store) FeedState(ctx context.Context) (state sale.FeedState, err error) {
+// FeedState says how far the feed and its jobs have come.
+func (s *Store) FeedState(ctx context.Context) (sale.FeedState, error) {
+	return s.layout.feedState(ctx)
+}
+
+// FeedMarks is [Store.FeedState] less Unpublished, for which every shard must be asked.
+func (s *Store) FeedMarks(ctx context.Context) (sale.FeedState, error) {
+	return s.readMarks(ctx, "SELECT *, "+s.engine.clock+" AS clock FROM seckill_feed_mark")
+}
+
+// feedState is one statement, which is all that an idle feed costs.
+func (o oneServer) feedState(ctx context.Context) (sale.FeedState, error) {
+	return o.store.readMarks(ctx, `
+		SELECT m.*, `+o.store.engine.clock+` AS clock, o.happened_at AS unpublished FROM seckill_feed_mark AS m
+		LEFT JOIN seckill_outbox AS o ON o.id = (SELECT MIN(id) FROM seckill_outbox)`)
+}
+
+func (s *Store) readMarks(ctx context.Context, query string) (state sale.FeedState, err error) {
 	var marks []mark
-	err = s.salePool.run(ctx, "read the feed's state", func(db *gorm.DB) error {
-		err := db.Raw(`
-			SELECT m.*, ` + s.clock + ` AS clock, o.happened_at AS unpublished FROM seckill_feed_mark AS m
-			LEFT JOIN seckill_outbox AS o ON o.id = (SELECT MIN(id) FROM seckill_outbox)`).Scan(&marks).Error
+	err = s.feedPool.run(ctx, s.layout.Global(), "read the feed's state", func(db *gorm.DB) error {
+		err := db.Raw(query).Scan(&marks).Error
 		if err == nil && len(marks) < 3 {
 			return errNoMark
 		}
@@ -64,7 +78,7 @@ func (s *Store) FeedState(ctx context.Context) (state sale.FeedState, err error)
 
 // SaveWebhook replaces the webhook's state, and reports whether it was still as before.
 func (s *Store) SaveWebhook(ctx context.Context, before, after sale.WebhookState) (saved bool, err error) {
-	err = s.salePool.run(ctx, "save the webhook's position", func(db *gorm.DB) error {
+	err = s.feedPool.run(ctx, s.layout.Global(), "save the webhook's position", func(db *gorm.DB) error {
 		columns := cursorColumns(after.Delivered)
 		columns["until_time"], columns["attempts"] = after.NotBefore, after.Attempts
 		columns["failures"], columns["page_size"] = after.Failures, after.PageSize

@@ -17,6 +17,7 @@ import (
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/repo/repotest"
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
 )
 
@@ -269,6 +270,7 @@ func TestAnOrdersHistoryIsWholeBeforeAndAfterPublishing(t *testing.T) {
 }
 
 func TestTheFeedsPlansReadNoMoreThanTheyNeed(t *testing.T) {
+	testenv.NotOnVitess(t, "it counts one server's reads")
 	const stored, few = 20_000, 3000
 	dsn, ctx := repotest.Schema(t), t.Context()
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)

@@ -32,7 +32,7 @@ var ErrHeld = errors.New("another transaction holds a lock that it needs")
 // forUpdate makes query lock its rows, and read the clock with each. The server
 // ends the wait: hanging up would not, and the session would keep its place in the pool.
 func (s *Store) forUpdate(query *gorm.DB, ifHeld IfHeld) *gorm.DB {
-	columns := "*, " + s.primaryClock + " AS clock"
+	columns := "*, " + s.engine.primaryClock + " AS clock"
 	deadline, _ := query.Statement.Context.Deadline() // every use of a pool has one
 	limit, locking := time.Until(deadline), clause.Locking{Strength: clause.LockingStrengthUpdate}
 	switch ifHeld {

@@ -20,9 +20,9 @@ import (
 // An index of events by order would cost every order an entry. So they are found by
 // their times: the order's row has some, and each change names that of the one before.
 func (s *Store) History(ctx context.Context, order sale.Order) (events []apijson.Event, err error) {
-	err = s.reportPool.run(ctx, "read an order's history", func(db *gorm.DB) error {
-		return db.Transaction(func(snapshot *gorm.DB) (err error) {
-			events, err = readHistory(snapshot, order)
+	err = s.reportPool.run(ctx, s.toVoucher(order.VoucherID), "read an order's history", func(db *gorm.DB) error {
+		return s.layout.Global().Run(db.Statement.Context, func(toFeed context.Context) (err error) {
+			events, err = readHistory(db, db.WithContext(toFeed), order)
 			return err
 		})
 	})
@@ -33,7 +33,7 @@ func (s *Store) History(ctx context.Context, order sale.Order) (events []apijson
 	return events, err
 }
 
-func readHistory(db *gorm.DB, order sale.Order) (history []apijson.Event, err error) {
+func readHistory(db, feed *gorm.DB, order sale.Order) (history []apijson.Event, err error) {
 	var times []time.Time
 	err = db.Table("seckill_refused_payment").Where("order_id = ? AND voucher_id = ?", order.ID, order.VoucherID).Pluck("refused_at", &times).Error
 	if err != nil {
@@ -50,7 +50,7 @@ func readHistory(db *gorm.DB, order sale.Order) (history []apijson.Event, err er
 			continue
 		}
 		searched[times[i].UnixMicro()] = true
-		events, err := eventsAt(db, times[i], order.ID)
+		events, err := eventsAt(db, feed, times[i], order.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -69,12 +69,19 @@ func readHistory(db *gorm.DB, order sale.Order) (history []apijson.Event, err er
 }
 
 // eventsAt looks in the outbox too, so a change is in its order's history once it has committed.
-func eventsAt(db *gorm.DB, at time.Time, orderID string) (events []apijson.Event, err error) {
-	var rows []feedRow
-	err = db.Raw(`
-		SELECT events FROM seckill_feed WHERE happened_at = ? UNION ALL
-		SELECT events FROM seckill_outbox WHERE happened_at = ?`, at, at).Scan(&rows).Error
-	for _, row := range rows {
+// It reads the tables in the order in which a row passes through them, and so may see one twice.
+func eventsAt(db, feed *gorm.DB, at time.Time, orderID string) (events []apijson.Event, err error) {
+	var waiting, published []feedRow
+	if err := db.Raw("SELECT batch_id, events FROM seckill_outbox WHERE happened_at = ?", at).Scan(&waiting).Error; err != nil {
+		return nil, err
+	}
+	err = feed.Raw("SELECT batch_id, events FROM seckill_feed WHERE happened_at = ?", at).Scan(&published).Error
+	seen := map[string]bool{}
+	for _, row := range append(published, waiting...) {
+		if seen[row.BatchID] {
+			continue
+		}
+		seen[row.BatchID] = true
 		lines, err := uncompress(row.Events)
 		if err != nil {
 			return nil, fmt.Errorf("the events of %s: %w", at, err)

@@ -32,15 +32,16 @@ func (s *Store) DueLines(ctx context.Context, limit int) ([]int64, error) {
 			AND line_waiting > 0 AND stock > 0 AND NOT paused AND begin_time <= @now`)
 }
 
-func (s *Store) dueVouchers(ctx context.Context, limit int, condition string) (ids []int64, err error) {
-	err = s.salePool.run(ctx, "find due lines", func(db *gorm.DB) error {
-		now, err := readClock(db, s.clock)
+func (s *Store) dueVouchers(ctx context.Context, limit int, condition string) ([]int64, error) {
+	shards := s.layout.Live()
+	return askEach(ctx, s.salePool, shards, "find due lines", func(db *gorm.DB) (ids []int64, err error) {
+		now, err := readClock(db, s.engine.clock)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return db.Table(vouchersByLine).Where(condition, sql.Named("now", now)).Limit(limit).Pluck("id", &ids).Error
+		err = db.Table(vouchersByLine).Where(condition, sql.Named("now", now)).Limit(max(limit/len(shards), 1)).Pluck("id", &ids).Error
+		return ids, err
 	})
-	return ids, err
 }
 
 // findLineWork adds what each line's next step needs to a ledger that has its vouchers.

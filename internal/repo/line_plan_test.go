@@ -9,6 +9,7 @@ import (
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/repo/repotest"
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 // Voucher 1 is half way through a line of 20,000. Of the others, half are plain and half are lines that have ended.
@@ -26,6 +27,7 @@ var seedLines = []string{`
 }
 
 func TestALinesPlansReadNoMoreThanTheyNeed(t *testing.T) {
+	testenv.NotOnVitess(t, "it counts one server's reads")
 	dsn, ctx := repotest.Schema(t), t.Context()
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
 	for _, statement := range seedLines {

@@ -9,6 +9,10 @@ import (
 	"github.com/seckill/seckill/internal/sale"
 )
 
+// orderColumns stands for *, since vtgate must know a row's columns to merge the pages of several shards.
+const orderColumns = "id, user_id, voucher_id, status, price_cents, payment_ref, expires_at, paid_at, created_at, updated_at, " +
+	"version, currency, person, attempts, last_change, redeemed_at, redemption_ref"
+
 // ListOrders returns one page of orders. Its cost follows the size of the page, but
 // no index serves the times, or a status with no voucher: it reads what they leave out.
 func (s *Store) ListOrders(ctx context.Context, q sale.OrderQuery) (page sale.Page[sale.Order], err error) {
@@ -16,7 +20,11 @@ func (s *Store) ListOrders(ctx context.Context, q sale.OrderQuery) (page sale.Pa
 	if q.UserID != "" {
 		from = s.salePool // a buyer should not queue behind an audit
 	}
-	err = from.run(ctx, "list orders", func(db *gorm.DB) error {
+	to := s.layout.Merged()
+	if q.VoucherID != 0 {
+		to = s.toVoucher(q.VoucherID)
+	}
+	err = from.run(ctx, to, "list orders", func(db *gorm.DB) error {
 		var orders []sale.Order
 		err := listQuery(db, q).Scan(&orders).Error
 		page = pageOf(orders, q.Limit)
@@ -47,7 +55,7 @@ func listQuery(db *gorm.DB, q sale.OrderQuery) *gorm.DB {
 }
 
 func filtered(db *gorm.DB, index string, q sale.OrderQuery) *gorm.DB {
-	db = db.Table("voucher_order").Select(index + "*")
+	db = db.Table("voucher_order").Select(index + orderColumns)
 	if q.VoucherID != 0 {
 		db = db.Where("voucher_id = ?", q.VoucherID)
 	}

@@ -12,6 +12,8 @@ import (
 
 // Rows names what a [sale.Ledger] is to hold. They are locked in a fixed order,
 // so writes cannot deadlock: vouchers, their campaigns and then orders, each by its key.
+//
+// They must have one [Shard]. With [Skip], any that no longer do look held.
 type Rows struct {
 	Vouchers   []int64
 	VoucherRef *string // in place of Vouchers: the one with this external reference
@@ -29,7 +31,8 @@ type Rows struct {
 	Within       string
 	IfWithinHeld IfHeld
 
-	toWrite bool
+	toWrite    bool
+	reservedID int64 // for a new voucher, where it must be known before the transaction
 }
 
 // An OrderKey names an order. With a voucher's ID, it is locked only if that voucher is.
@@ -41,12 +44,12 @@ type OrderKey struct {
 // Read fills a ledger outside any transaction, so each lock ends with its
 // statement. Unlike a plain read, it cannot miss a COMMIT that is under way.
 // It leaves out campaigns and seats.
-func (s *Store) Read(ctx context.Context, rows Rows) (ledger *sale.Ledger, err error) {
-	err = s.salePool.run(ctx, "read", func(db *gorm.DB) (err error) {
-		ledger, err = s.lock(db, rows)
-		return err
-	})
-	return ledger, err
+func (s *Store) Read(ctx context.Context, rows Rows) (*sale.Ledger, error) {
+	shard, err := s.layout.locate(ctx, &rows)
+	if err != nil {
+		return nil, err
+	}
+	return ask(ctx, s.salePool, shard, "read", func(db *gorm.DB) (*sale.Ledger, error) { return s.lock(db, rows) })
 }
 
 func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
@@ -93,7 +96,7 @@ func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {
 	}
 	if ledger.Now.IsZero() && rows.IfHeld != Skip { // no row told the time, and a new one will need it
 		var err error
-		if ledger.Now, err = readClock(db, s.primaryClock); err != nil {
+		if ledger.Now, err = readClock(db, s.engine.primaryClock); err != nil {
 			return nil, fmt.Errorf("read the clock: %w", err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/repo/repotest"
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 // seedOrders gives voucher 2 the oldest 100 orders and voucher 1 the rest, in
@@ -28,6 +29,7 @@ const seedOrders = `
 // server reads, which unlike a timing is the same on every machine.
 // SECKILL_TEST_FULL=1 stores a million orders.
 func TestPlansReadNoMoreThanTheyNeed(t *testing.T) {
+	testenv.NotOnVitess(t, "it counts one server's reads")
 	stored := int64(60_000)
 	if os.Getenv("SECKILL_TEST_FULL") == "1" {
 		stored = 1_000_000

@@ -11,7 +11,7 @@ import (
 // Prune deletes some of the oldest events that were published before a time, and
 // none after a position. It reports whether it deleted any.
 func (s *Store) Prune(ctx context.Context, before time.Time, through int64) (pruned bool, err error) {
-	err = s.salePool.run(ctx, "prune events", func(db *gorm.DB) error {
+	err = s.feedPool.run(ctx, s.layout.Global(), "prune events", func(db *gorm.DB) error {
 		var oldest []feedRow
 		err := db.Raw("SELECT position, batch_id, published_at, size FROM seckill_feed ORDER BY position LIMIT ?", stepRows).Scan(&oldest).Error
 		due := 0
@@ -39,6 +39,9 @@ func (s *Store) deleteFromFeed(tx *gorm.DB, rows []feedRow) error {
 	}
 	if pruned.Position >= rows[0].Position {
 		return ErrHeld // another instance came first
+	}
+	if err := s.layout.checkPrunable(tx, rows); err != nil {
+		return err
 	}
 	last := rows[len(rows)-1]
 	if err := tx.Exec("DELETE FROM seckill_feed WHERE position BETWEEN ? AND ?", rows[0].Position, last.Position).Error; err != nil {

@@ -6,12 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"gorm.io/gorm"
 
 	"github.com/seckill/seckill/internal/mysqlpool"
+	"github.com/seckill/seckill/internal/vitess"
 )
+
+// readyTurn is how long one shard may take, before the next is asked.
+const readyTurn = 500 * time.Millisecond
 
 var errCommitStalled = errors.New("a COMMIT has outlasted the order timeout")
 
@@ -21,30 +26,42 @@ var ownTables = []string{
 	"seckill_entry", "seckill_rank",
 }
 
-// Ready reports whether MySQL could store an order now, and changes nothing. Its
-// error has a method Cause that is fit to show to anyone.
+// Ready reports whether MySQL, or any one shard, could store an order now. It changes
+// nothing. Its error has a method Cause that is fit to show to anyone.
 func (s *Store) Ready(ctx context.Context) error {
-	err := s.salePool.run(ctx, "check readiness", func(db *gorm.DB) error {
-		if err := s.checkCommitsEnd(db); err != nil {
-			return err
+	shards := s.layout.Live()
+	var err error
+	for i, shard := range shards {
+		turn, cancel := ctx, context.CancelFunc(func() {})
+		if i < len(shards)-1 {
+			turn, cancel = context.WithTimeout(ctx, readyTurn)
 		}
-		// These match no row, but need the tables and the privileges that an order does.
-		tx := db.Begin()
-		if tx.Error != nil {
-			return tx.Error
+		err = s.salePool.run(turn, shard, "check readiness", s.checkWritable)
+		cancel()
+		if err == nil {
+			return nil
 		}
-		err := cmp.Or(
-			tx.Exec("UPDATE voucher SET stock = stock WHERE id = 0").Error,
-			tx.Exec("INSERT INTO voucher_order (id, user_id, voucher_id) SELECT id, user_id, voucher_id FROM voucher_order WHERE FALSE").Error)
+	}
+	return notReadyError{err}
+}
+
+func (s *Store) checkWritable(db *gorm.DB) error {
+	if err := s.checkCommitsEnd(db); err != nil {
+		return err
+	}
+	// These match no row, but need the tables and the privileges that an order does.
+	tx := db.Begin()
+	if tx.Error != nil {
+		return tx.Error
+	}
+	err := tx.Exec("UPDATE voucher SET stock = stock WHERE id = 0").Error
+	if s.engine.hasGrantsByTable {
+		err = cmp.Or(err, tx.Exec("INSERT INTO voucher_order (id, user_id, voucher_id) SELECT id, user_id, voucher_id FROM voucher_order WHERE FALSE").Error)
 		for _, table := range ownTables {
 			err = cmp.Or(err, tx.Exec("INSERT INTO "+table+" SELECT * FROM "+table+" WHERE FALSE").Error)
 		}
-		return cmp.Or(err, tx.Rollback().Error)
-	})
-	if err != nil {
-		return notReadyError{err}
 	}
-	return nil
+	return cmp.Or(err, tx.Rollback().Error)
 }
 
 // checkCommitsEnd sees every session of this account, whichever instance it is from.
@@ -71,6 +88,8 @@ func (e notReadyError) Cause() string {
 		return "it is read-only"
 	case errors.Is(e, mysqlpool.ErrNoSlot):
 		return "it has yet to finish with any of our sessions, as when commits are stalled"
+	case errors.Is(e, vitess.ErrDown):
+		return "all of its shards are down"
 	case errors.Is(e, errCommitStalled):
 		return "its commits are stalled, as by a missing replica or a full disk"
 	case refused:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/vitess"
 )
 
 // retryPauses are the waits between the attempts of one write.
@@ -15,7 +16,7 @@ var retryPauses = []time.Duration{5 * time.Millisecond, 20 * time.Millisecond, 8
 // in a way that may not last and that wrote nothing.
 func retry(ctx context.Context, err error, attempt func() error) error {
 	for _, pause := range retryPauses {
-		if !errors.Is(err, sale.ErrUnavailable) || errors.Is(err, sale.ErrOutcomeUnknown) {
+		if !errors.Is(err, sale.ErrUnavailable) || errors.Is(err, sale.ErrOutcomeUnknown) || errors.Is(err, vitess.ErrDown) {
 			break
 		}
 		select {

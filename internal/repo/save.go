@@ -12,26 +12,26 @@ import (
 
 // save writes all that a transaction changed, in a few statements however many
 // rows there are. Units come back before others are taken, as they may be the same.
-func (s *Store) save(tx *gorm.DB, changes sale.Changes, ifHeld IfHeld) error {
-	if err := saveVouchers(tx, changes); err != nil {
+func (s *Store) save(tx *gorm.DB, changes sale.Changes, rows Rows) error {
+	if err := s.saveVouchers(tx, changes, rows.reservedID); err != nil {
 		return err
 	}
 	if len(changes.Moved) > 0 {
-		if err := s.saveMoves(tx, changes.Moved, ifHeld); err != nil {
+		if err := s.saveMoves(tx, changes.Moved, rows.IfHeld); err != nil {
 			return err
 		}
 	}
 	if err := saveRefused(tx, changes.Refused); err != nil {
 		return err
 	}
-	if err := saveSeats(tx, changes.Vacated, changes.Seated); err != nil {
+	if err := s.saveSeats(tx, changes.Vacated, changes.Seated); err != nil {
 		return err
 	}
 	if len(changes.Lines) == 0 {
 		return saveNewOrders(tx, changes.Placed)
 	}
 	// One line that is blocked would otherwise stop all that share its transaction, at every turn.
-	return s.limitingGapWaits(tx, ifHeld, func() error {
+	return s.limitingGapWaits(tx, rows.IfHeld, func() error {
 		if err := saveLines(tx, changes); err != nil {
 			return err
 		}

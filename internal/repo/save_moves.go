@@ -32,7 +32,7 @@ func (s *Store) saveMoves(tx *gorm.DB, moves []sale.Move, ifHeld IfHeld) error {
 // offers, unless the write was asked to wait. An order's new status goes into two
 // indexes, whose gaps another session can lock, and SKIP LOCKED does not cover those.
 func (s *Store) limitingGapWaits(tx *gorm.DB, ifHeld IfHeld, update func() error) error {
-	if ifHeld == Wait || s.lockWaitSeconds == 0 {
+	if ifHeld == Wait || !s.engine.hasRowLocks {
 		return update()
 	}
 	const setWait = "SET innodb_lock_wait_timeout = ?"
@@ -43,7 +43,7 @@ func (s *Store) limitingGapWaits(tx *gorm.DB, ifHeld IfHeld, update func() error
 	if hasNumber(err, timeouts) {
 		err = fmt.Errorf("save: %w", ErrHeld)
 	}
-	return errors.Join(err, tx.Exec(setWait, s.lockWaitSeconds).Error)
+	return errors.Join(err, tx.Exec(setWait, lockWaitSeconds(s.salePool.timeout)).Error)
 }
 
 func updateOrders(tx *gorm.DB, moves []sale.Move) error {

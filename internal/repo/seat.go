@@ -29,10 +29,10 @@ func findSeats(db *gorm.DB, buyers []sale.Buyer, ledger *sale.Ledger) error {
 
 // saveSeats frees seats before it fills any, as they may be the same. The primary key
 // fails the insert if another order has one, which the rules have already checked.
-func saveSeats(tx *gorm.DB, vacated []sale.Seat, seated map[sale.Seat]string) error {
+func (s *Store) saveSeats(tx *gorm.DB, vacated []sale.Seat, seated map[sale.Seat]string) error {
 	if len(vacated) > 0 {
 		where, args := matchSeats(vacated)
-		if err := matched(len(vacated), tx.Exec("DELETE /*! seckill_seat */ FROM "+seatsByKey+" WHERE "+where, args...)); err != nil {
+		if err := matched(len(vacated), tx.Exec(s.engine.deleteFrom("seckill_seat")+" WHERE "+where, args...)); err != nil {
 			return fmt.Errorf("free seats: %w", err)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 func (s *Store) AgreeOn(ctx context.Context, name, proposed string) (value string, err error) {
 	attempt := func() error {
 		value = ""
-		return s.salePool.run(ctx, "agree on "+name, func(db *gorm.DB) error {
+		return s.salePool.run(ctx, s.layout.Global(), "agree on "+name, func(db *gorm.DB) error {
 			err := db.Raw("SELECT value FROM seckill_secret WHERE name = ?", name).Scan(&value).Error
 			if err != nil || value != "" {
 				return err
@@ -26,9 +26,9 @@ func (s *Store) AgreeOn(ctx context.Context, name, proposed string) (value strin
 
 // HasLimitBy reports whether any voucher counts people by a claim.
 func (s *Store) HasLimitBy(ctx context.Context) (bool, error) {
-	var ids []int64
-	err := s.reportPool.run(ctx, "look for limit_by", func(db *gorm.DB) error {
-		return db.Table("voucher").Where("limit_by <> ''").Limit(1).Pluck("id", &ids).Error
+	ids, err := askEach(ctx, s.reportPool, s.layout.Live(), "look for limit_by", func(db *gorm.DB) (ids []int64, err error) {
+		err = db.Table("voucher").Where("limit_by <> ''").Limit(1).Pluck("id", &ids).Error
+		return ids, err
 	})
 	return len(ids) > 0, err
 }

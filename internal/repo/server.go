@@ -31,7 +31,7 @@ func readSettings(db *gorm.DB, statements ...string) (serverSettings, error) {
 
 // CheckServer names what would keep MySQL from storing orders at all.
 func (s *Store) CheckServer(ctx context.Context) error {
-	return s.salePool.run(ctx, "check the server", func(db *gorm.DB) error {
+	return s.salePool.run(ctx, s.layout.Global(), "check the server", func(db *gorm.DB) error {
 		settings, err := readSettings(db, "SHOW VARIABLES WHERE Variable_name IN ('version', 'log_bin', 'binlog_format')")
 		if err != nil {
 			return err

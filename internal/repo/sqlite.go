@@ -11,8 +11,6 @@ import (
 	"github.com/seckill/seckill/migrations"
 )
 
-const sqliteClock = "CAST(unixepoch('subsec') * 1000000 AS INTEGER)"
-
 // OpenSQLite creates the demo's store in a new file. Its single connection runs
 // one transaction at a time, so it shows nothing about races or speed.
 func OpenSQLite(path string, timeout time.Duration) (*Store, error) {
@@ -32,5 +30,7 @@ func OpenSQLite(path string, timeout time.Duration) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{salePool: only, reportPool: only, clock: sqliteClock, primaryClock: sqliteClock}, nil
+	store := &Store{engine: sqliteEngine, salePool: only, reportPool: only, feedPool: only}
+	store.layout = oneServer{store}
+	return store, nil
 }

@@ -8,10 +8,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"math"
 	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+
+	"github.com/seckill/seckill/internal/vitess"
 )
 
 // reportTimeout bounds a list or an audit.
@@ -19,12 +22,12 @@ const reportTimeout = 30 * time.Second
 
 // A Store is the database.
 type Store struct {
-	salePool     pool   // short statements that a sale waits for
-	reportPool   pool   // lists and audits, kept apart so that they cannot starve a sale
-	clock        string // SQL for the time now, in microseconds since 1970
-	primaryClock string // the same, but zero on a server that is not the primary
+	engine engine
+	layout layout
 
-	lockWaitSeconds int // of salePool's sessions; zero if the engine has no row locks
+	salePool   pool // short statements that a sale waits for
+	reportPool pool // lists and audits, kept apart so that they cannot starve a sale
+	feedPool   pool // the feed's jobs; on one server it is salePool
 }
 
 // A pool is a set of connections and the time that one use of them may take.
@@ -47,19 +50,25 @@ func newPool(conns *sql.DB, dialector gorm.Dialector, timeout time.Duration) (po
 }
 
 // run calls fn within the pool's timeout and translates its error.
-func (p pool) run(ctx context.Context, operation string, fn func(db *gorm.DB) error) error {
+func (p pool) run(ctx context.Context, to vitess.Route, operation string, fn func(db *gorm.DB) error) error {
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
-	return translate(operation, fn(p.gorm.WithContext(ctx)))
+	return translate(operation, to.Run(ctx, func(ctx context.Context) error { return fn(p.gorm.WithContext(ctx)) }))
 }
 
-// Now reads the database's clock.
-func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
-	err = s.salePool.run(ctx, "read the clock", func(db *gorm.DB) (err error) {
-		now, err = readClock(db, s.clock)
-		return err
+// transaction runs fn between BEGIN and COMMIT, or ROLLBACK if it fails.
+func (p pool) transaction(ctx context.Context, to vitess.Route, fn func(tx *gorm.DB) error) error {
+	return to.Run(ctx, func(ctx context.Context) error { return p.gorm.WithContext(ctx).Transaction(fn) })
+}
+
+// lockWaitSeconds leaves time for a second attempt.
+func lockWaitSeconds(timeout time.Duration) int { return int(math.Ceil(timeout.Seconds() / 2)) }
+
+// Now reads the database's clock. Each shard has its own, and this is any of them.
+func (s *Store) Now(ctx context.Context) (time.Time, error) {
+	return ask(ctx, s.salePool, s.layout.Live()[0], "read the clock", func(db *gorm.DB) (time.Time, error) {
+		return readClock(db, s.engine.clock)
 	})
-	return now, err
 }
 
 func readClock(db *gorm.DB, clock string) (time.Time, error) {
@@ -70,15 +79,17 @@ func readClock(db *gorm.DB, clock string) (time.Time, error) {
 
 // Ping reports whether the database answers, and is the writable primary.
 func (s *Store) Ping(ctx context.Context) error {
-	return translate("ping", s.salePool.sql.PingContext(ctx))
+	return translate("ping", s.layout.Global().Run(ctx, s.salePool.sql.PingContext))
 }
 
 // Pools returns the connection pools by name, for monitoring.
 func (s *Store) Pools() map[string]*sql.DB {
-	return map[string]*sql.DB{"orders": s.salePool.sql, "reports": s.reportPool.sql}
+	pools := s.layout.ownPools()
+	pools["orders"], pools["reports"] = s.salePool.sql, s.reportPool.sql
+	return pools
 }
 
 // Close closes every connection.
 func (s *Store) Close() error {
-	return errors.Join(s.salePool.sql.Close(), s.reportPool.sql.Close())
+	return errors.Join(s.salePool.sql.Close(), s.reportPool.sql.Close(), s.feedPool.sql.Close(), s.layout.Close())
 }

@@ -90,9 +90,9 @@ func TestTheSchemaRefusesImpossibleStock(t *testing.T) {
 	repotest.OpenSale(t, repotest.MySQL(t, dsn), 1)
 	operator := repotest.Operator(t, dsn)
 
-	_, err := operator.ExecContext(t.Context(), "UPDATE voucher SET stock = -1")
+	_, err := operator.ExecContext(t.Context(), "UPDATE voucher SET stock = -1 WHERE id = 1")
 	require.ErrorContains(t, err, "chk_stock_not_negative")
-	_, err = operator.ExecContext(t.Context(), "UPDATE voucher SET stock = 2")
+	_, err = operator.ExecContext(t.Context(), "UPDATE voucher SET stock = 2 WHERE id = 1")
 	require.ErrorContains(t, err, "chk_stock_within_total")
 }
 
@@ -116,7 +116,7 @@ func TestTheDSNCannotUndoWhatTheStoreReliesOn(t *testing.T) {
 func TestADeadlockedTransactionRunsAgain(t *testing.T) {
 	dsn := repotest.Schema(t)
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
-	first, second := repotest.OpenSale(t, store, 10), repotest.OpenSale(t, store, 10)
+	first, second := repotest.OpenPair(t, store, 10, 10)
 
 	// The rival takes the rows in the other order. Having written, it is not the victim.
 	rival, err := operator.BeginTx(t.Context(), nil)
@@ -158,6 +158,7 @@ func TestAFrozenInstanceLosesTheVouchersRow(t *testing.T) {
 }
 
 func TestAnUnreachableServerIsAnOutage(t *testing.T) {
+	testenv.NotOnVitess(t, "a store there connects when it is opened")
 	store := repotest.MySQL(t, "root@tcp("+testenv.FreeAddr(t)+")/none")
 
 	require.ErrorIs(t, store.Ping(t.Context()), sale.ErrUnavailable)
@@ -169,6 +170,7 @@ func TestAnUnreachableServerIsAnOutage(t *testing.T) {
 }
 
 func TestAnyFailureToConnectIsAnOutage(t *testing.T) {
+	testenv.NotOnVitess(t, "a store there connects when it is opened")
 	mysql := testenv.SharedMySQL(t)
 	for _, dsn := range []string{mysql.DSN("missing"), "nobody@tcp(" + mysql.Addr + ")/mysql", mysql.DSN("mysql") + "?tls=true"} {
 		require.ErrorIs(t, repotest.MySQL(t, dsn).Ping(t.Context()), sale.ErrUnavailable, dsn)

@@ -9,28 +9,26 @@ import (
 	"github.com/seckill/seckill/internal/sale"
 )
 
-// Vouchers returns those of the given vouchers that exist.
-func (s *Store) Vouchers(ctx context.Context, ids []int64) (vouchers []sale.Voucher, err error) {
-	err = s.salePool.run(ctx, "read vouchers", func(db *gorm.DB) (err error) {
-		vouchers, err = findVouchers(s.vouchers(db).Where("id IN ?", ids))
-		return err
+// Vouchers returns those of the given vouchers that exist. With an error, it may have some.
+func (s *Store) Vouchers(ctx context.Context, ids []int64) ([]sale.Voucher, error) {
+	return askOwners(ctx, s.salePool, ids, s.aroundVoucher, "read vouchers", func(db *gorm.DB, ids []int64) ([]sale.Voucher, error) {
+		return findVouchers(s.vouchers(db).Where("id IN ?", ids))
 	})
-	return vouchers, err
 }
 
 // vouchers begins a query for [findVouchers] that takes no lock.
 func (s *Store) vouchers(db *gorm.DB) *gorm.DB {
-	return db.Table("voucher").Select("*, " + s.clock + " AS clock")
+	return db.Table("voucher").Select("*, " + s.engine.clock + " AS clock")
 }
 
-func saveVouchers(tx *gorm.DB, changes sale.Changes) error {
+func (s *Store) saveVouchers(tx *gorm.DB, changes sale.Changes, reservedID int64) error {
 	if changes.Founded != nil {
 		if err := insertCampaign(tx, changes.Founded); err != nil {
 			return err
 		}
 	}
 	if changes.Created != nil {
-		if err := insertVoucher(tx, changes.Created); err != nil {
+		if err := s.layout.insertVoucher(tx, changes.Created, reservedID); err != nil {
 			return fmt.Errorf("insert voucher: %w", err)
 		}
 	}
@@ -40,14 +38,14 @@ func saveVouchers(tx *gorm.DB, changes sale.Changes) error {
 		}
 	}
 	if changes.Deleted != nil {
-		return deleteVoucher(tx, *changes.Deleted)
+		return s.deleteVoucher(tx, *changes.Deleted)
 	}
 	return nil
 }
 
 // insertVoucher gives a campaign's voucher the next ID in the campaign's slot. It
 // first lets the database choose one, since only that knows which were ever used.
-func insertVoucher(tx *gorm.DB, v *sale.Voucher) error {
+func (oneServer) insertVoucher(tx *gorm.DB, v *sale.Voucher, _ int64) error {
 	insert := func() error { return tx.Table("voucher").Omit("AsOf").Create(v).Error }
 	if err := insert(); err != nil || v.Campaign == "" {
 		return err
@@ -67,8 +65,9 @@ func updateVoucher(tx *gorm.DB, revision sale.Revision) error {
 		UpdateColumns(&revision.After))
 }
 
-func deleteVoucher(tx *gorm.DB, v sale.Voucher) error {
-	if err := matched(1, tx.Exec("DELETE FROM voucher WHERE id = ? AND last_order_at IS NULL AND line_entries = 0", v.ID)); err != nil {
+func (s *Store) deleteVoucher(tx *gorm.DB, v sale.Voucher) error {
+	byKey := diverted(tx, s.layout.ByKey()) // so that Vitess frees its external reference
+	if err := matched(1, byKey.Exec("DELETE FROM voucher WHERE id = ? AND last_order_at IS NULL AND line_entries = 0", v.ID)); err != nil {
 		return fmt.Errorf("delete voucher: %w", err)
 	}
 	if v.Campaign == "" {

@@ -9,6 +9,11 @@ import (
 	"github.com/seckill/seckill/internal/sale"
 )
 
+// voucherColumns stands for *, as [orderColumns] does.
+const voucherColumns = "id, title, stock, total, price_cents, external_ref, paused, begin_time, end_time, pay_within_seconds, " +
+	"last_order_at, created_at, updated_at, hidden, publish_at, currency, metadata, requires, auto_confirm, limit_by, campaign, " +
+	"max_attempts, redeem_until, waitlist, draw_time, draw_seed, line_stage, line_entries, line_waiting, line_ranked, line_next"
+
 // ListVouchers returns one page of vouchers. The database leaves out those that are not
 // public, so that neither a page's length nor its cursor tells of one.
 func (s *Store) ListVouchers(ctx context.Context, q sale.VoucherQuery) (page sale.Page[sale.Voucher], err error) {
@@ -16,13 +21,20 @@ func (s *Store) ListVouchers(ctx context.Context, q sale.VoucherQuery) (page sal
 	if q.ForStaff {
 		from = s.reportPool // no cache paces these
 	}
-	err = from.run(ctx, "list vouchers", func(db *gorm.DB) error {
-		now, err := readClock(db, s.clock)
+	to := s.layout.Merged()
+	switch {
+	case q.Campaign != "":
+		to = s.layout.Slot(sale.CampaignSlot(q.Campaign))
+	case q.ExternalRef != "":
+		to = s.layout.ByKey()
+	}
+	err = from.run(ctx, to, "list vouchers", func(db *gorm.DB) error {
+		now, err := readClock(diverted(db, s.layout.Live()[0]), s.engine.clock)
 		if err != nil {
 			return err
 		}
 		var vouchers []sale.Voucher
-		err = filterVouchers(db.Table("voucher").Select("*"), q, now).Order("id DESC").Limit(q.Limit + 1).Find(&vouchers).Error
+		err = filterVouchers(db.Table("voucher").Select(voucherColumns), q, now).Order("id DESC").Limit(q.Limit + 1).Find(&vouchers).Error
 		for i := range vouchers {
 			vouchers[i].AsOf = now
 		}

@@ -33,21 +33,25 @@ func (s *Store) Write(ctx context.Context, rows Rows, apply func(*sale.Ledger)) 
 
 // transact is one attempt. Only the transaction itself runs in txCtx.
 func (s *Store) transact(ctx, txCtx context.Context, rows Rows, apply func(*sale.Ledger)) error {
+	shard, err := s.layout.locate(ctx, &rows)
+	if err != nil {
+		return err
+	}
 	// This is set once only the COMMIT is left.
 	var committing *trace
-	err := s.salePool.gorm.WithContext(txCtx).Transaction(func(tx *gorm.DB) error { // BEGIN
+	err = s.salePool.transaction(txCtx, shard, func(tx *gorm.DB) error { // BEGIN
 		ledger, err := s.lock(tx, rows)
 		if err != nil {
 			return err
 		}
 		apply(ledger)
-		encoded := startEncoding(ledger)
-		saveErr := s.save(tx, ledger.Changes, rows.IfHeld)
+		encoded := s.startEncoding(ledger)
+		saveErr := s.save(tx, ledger.Changes, rows)
 		events, err := encoded()
 		if err := cmp.Or(saveErr, err); err != nil {
 			return err // ROLLBACK
 		}
-		if err := saveEvents(tx, &events); err != nil {
+		if err := saveEvents(tx, events); err != nil {
 			return err
 		}
 		committing = &trace{events: events, changes: &ledger.Changes}

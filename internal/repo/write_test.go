@@ -38,7 +38,7 @@ func succeeds(t *testing.T) func(sale.Order, error) {
 
 func TestWhatALedgerShowsIsWhatIsStored(t *testing.T) {
 	repotest.OnBoth(t, func(t *testing.T, store *repo.Store) {
-		one, two := repotest.OpenSale(t, store, 4), repotest.OpenSale(t, store, 2)
+		one, two := repotest.OpenPair(t, store, 4, 2)
 		placeOrders(t, store, one, "a", "b", "c", "d")
 		placeOrders(t, store, two, "e", "f")
 		rows := repo.Rows{Vouchers: []int64{one, two}, Orders: keys("a", "b", "c", "d", "e", "f")}
@@ -78,9 +78,9 @@ func TestARepeatedRequestRecordsNoChange(t *testing.T) {
 		shanghai := time.Date(2999, 1, 1, 8, 0, 0, 0, time.FixedZone("CST", 8*60*60))
 		draft := sale.Draft{ID: 1, Stock: 3, Terms: sale.Edit{Title: sale.To("Sale")}}
 		edit := sale.Edit{Total: sale.To[int64](5), EndTime: sale.To(&shanghai), PayWithinSeconds: sale.To(new(int64(60)))}
-		_, err := repotest.Create(t, store, sale.Draft{ID: 2, Stock: 2, Terms: draft.Terms})
+		_, err := repotest.Create(t, store, sale.Draft{ID: 3, Stock: 2, Terms: draft.Terms})
 		require.NoError(t, err)
-		placeOrders(t, store, 2, "paid", "cancelled")
+		placeOrders(t, store, 3, "paid", "cancelled")
 
 		for _, request := range []struct {
 			name  string
@@ -93,7 +93,7 @@ func TestARepeatedRequestRecordsNoChange(t *testing.T) {
 			{"cancel", func(l *sale.Ledger) (any, error) { return l.Cancel("cancelled", sale.AnyVersion) }},
 		} {
 			for _, isRepeat := range []bool{false, true} {
-				rows := repo.Rows{Vouchers: []int64{1, 2}, Orders: keys("paid", "cancelled")}
+				rows := repo.Rows{Vouchers: []int64{1, 3}, Orders: keys("paid", "cancelled")}
 				require.NoError(t, store.Write(t.Context(), rows, func(ledger *sale.Ledger) {
 					_, err := request.apply(ledger)
 					require.NoError(t, err, request.name)
@@ -114,7 +114,7 @@ type cutShop struct {
 func newCutShop(t *testing.T) cutShop {
 	dsn := repotest.Schema(t)
 	store, wire := repotest.BehindTripwire(t, dsn)
-	return cutShop{store, repotest.Operator(t, dsn), wire}
+	return cutShop{store, repotest.Operator(t, testenv.BesideVoucher(t, dsn, 1)), wire}
 }
 
 // write runs apply, cuts its COMMIT, and lets meanwhile run before the store can
@@ -205,7 +205,7 @@ func TestAFailedCommitOfPaymentsIsJudgedRightBesideTheFirstRelease(t *testing.T)
 func TestTheOrdersOfASkippedVoucherAreLeftToItsHolder(t *testing.T) {
 	dsn := repotest.Schema(t)
 	store := repotest.MySQL(t, dsn)
-	held, free := repotest.OpenSale(t, store, 1), repotest.OpenSale(t, store, 1)
+	held, free := repotest.OpenPair(t, store, 1, 1)
 	placeOrders(t, store, held, "a")
 	placeOrders(t, store, free, "b")
 	repotest.Hold(t, repotest.Operator(t, dsn), "voucher", held)
@@ -222,15 +222,14 @@ func TestTheOrdersOfASkippedVoucherAreLeftToItsHolder(t *testing.T) {
 func TestAShortenedLockWaitEndsWithItsTransaction(t *testing.T) {
 	store := repotest.MySQL(t, repotest.Schema(t))
 	placeOrders(t, store, repotest.OpenSale(t, store, 1), "a")
-	pool := store.Pools()["orders"]
-	pool.SetMaxOpenConns(1)
+	store.Pools()["orders"].SetMaxOpenConns(1)
 
 	require.NoError(t, store.Write(t.Context(), repo.Rows{Orders: keys("a"), IfHeld: repo.Skip}, func(ledger *sale.Ledger) {
 		succeeds(t)(ledger.Pay(charge("a", "ref")))
 	}))
 
 	var seconds float64
-	require.NoError(t, pool.QueryRow("SELECT @@innodb_lock_wait_timeout").Scan(&seconds))
+	require.NoError(t, store.QueryBeside(t.Context(), 1, "SELECT @@innodb_lock_wait_timeout", &seconds))
 	assert.InDelta(t, repotest.Timeout.Seconds()/2, seconds, 0)
 }
 

@@ -10,7 +10,7 @@ import (
 type Campaign struct {
 	Name    string
 	LimitBy string // of all its vouchers
-	Slot    int64  // of all its vouchers, so that one shard could hold them and their seats
+	Slot    int64  // of all its vouchers, so that one shard holds them and their seats
 }
 
 // join adds a new voucher to its campaign, which the first of them founds.

@@ -18,8 +18,21 @@ var (
 	orderIDForm = regexp.MustCompile("^[" + idAlphabet + strings.ToUpper(idAlphabet) + "]{20}$")
 )
 
-// SlotOf returns the low byte of a voucher's ID, by which the tables would be split.
-func SlotOf(voucherID int64) int64 { return voucherID & 0xff }
+// Slots is the number of slots, and so the most shards that there can be.
+const Slots = 256
+
+// SlotOf returns the low byte of a voucher's ID, by which the tables are split on Vitess.
+func SlotOf(voucherID int64) int64 { return voucherID & (Slots - 1) }
+
+// SlotOfOrder returns the slot that an order's ID carries. The first release's IDs carry none.
+func SlotOfOrder(id string) (slot int64, found bool) {
+	if len(id) != 20 || strings.IndexByte(idAlphabet, id[19])%2 != 1 {
+		return 0, false
+	}
+	var start [10]byte
+	_, err := idEncoding.Decode(start[:], []byte(id[:16]))
+	return int64(start[7]), err == nil
+}
 
 // NewOrderID returns the time in microseconds, the voucher's slot, and
 // 35 random bits. So later orders sort last, an ID can lead to its shard, and

@@ -36,6 +36,12 @@ func TestAnOrderIDCarriesItsVouchersSlot(t *testing.T) {
 		require.NoError(t, err)
 		assert.EqualValues(t, voucherID%256, id[7])
 		assert.EqualValues(t, 0x10, id[12]&0x1f, "its last bit is set")
+		slot, found := sale.SlotOfOrder(sale.NewOrderID(noon, voucherID))
+		assert.Equal(t, []any{voucherID % 256, true}, []any{slot, found})
+	}
+	for _, id := range []string{"0sj0zy1fvq402qasb480", "0sj0zy1fvq402qasb48g", "", "a", "0sj0zy1fvq402qasb48!", "!sj0zy1fvq402qasb48n"} {
+		_, found := sale.SlotOfOrder(id)
+		assert.False(t, found, id)
 	}
 }
 

@@ -145,6 +145,13 @@ func (m *Metrics) WatchHeldLocks(held func() int) {
 		func() float64 { return float64(held()) })
 }
 
+// WatchShards publishes the number that down returns at each scrape.
+func (m *Metrics) WatchShards(down func() int) {
+	promauto.With(m.registry).NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "seckill_shards_down", Help: "Shards of Vitess that do not answer this instance."},
+		func() float64 { return float64(down()) })
+}
+
 // Locks times the waits for locks, and the holds.
 func (m *Metrics) Locks(locks seckill.Locks) seckill.Locks { return timedLocks{locks, m} }
 

@@ -71,7 +71,7 @@ func TestMigrateCommand(t *testing.T) {
 	assert.Equal(t, 2, tables())
 	assert.Equal(t, migrated, succeed(t, s.settings, "migrate"))
 
-	s.exec("UPDATE seckill_migrations SET dirty = TRUE")
+	s.besideFeed().exec("UPDATE seckill_migrations SET dirty = TRUE")
 	assert.Contains(t, succeed(t, s.settings, "migrate", "status"), "not finished")
 	latest := regexp.MustCompile(`\d+`).FindString(migrated)
 	assert.Equal(t, migrated, succeed(t, s.settings, "migrate", "force", latest))

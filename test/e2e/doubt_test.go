@@ -96,7 +96,7 @@ func TestRaceRequestsThatTimeOutInTheQueue(t *testing.T) {
 func TestRaceDatabaseOutageIsNeverA500(t *testing.T) {
 	t.Parallel()
 	s := newShop(t, 0)
-	proxy := testenv.Own(t, faultnet.StartProxy, testenv.SharedMySQL(t).Addr)
+	proxy := testenv.Own(t, faultnet.StartProxy, testenv.DatabaseAddr(t))
 	c := s.start(s.mysqlThrough(proxy.Addr))
 	v := c.newVoucher(5)
 	o := c.newOrder("ann", v)

@@ -137,21 +137,22 @@ func TestRaceADrawGoesOnFromWhereItsInstancesDied(t *testing.T) {
 	const entries, units = 110 * 110, 1200
 	s := newShop(t, 2, settings{"SECKILL_LOCK": "none"})
 	v := s.a.newDraw(units)
-	s.exec(seedEntries)
-	s.exec("UPDATE voucher SET line_entries = ?, line_waiting = ?", entries, entries)
+	tables := s.beside(v.ID)
+	tables.exec(seedEntries)
+	tables.exec("UPDATE voucher SET line_entries = ?, line_waiting = ?", entries, entries)
 
 	// Each time, the second step is stopped half way by a row that it needs.
 	dieAt := func(rank int, block, statement, firstStepIsDone string, before func()) {
 		var place int64
 		require.NoError(t, s.db.QueryRow("SELECT place FROM seckill_entry ORDER BY place LIMIT 1 OFFSET ?", rank).Scan(&place))
-		blocker, err := s.db.BeginTx(t.Context(), nil)
+		blocker, err := tables.db.BeginTx(t.Context(), nil)
 		require.NoError(t, err)
 		_, err = blocker.Exec(block, v.ID, place)
 		require.NoError(t, err)
 		before()
 		await(t, "a step is stopped", func() bool {
 			return s.count("SELECT "+firstStepIsDone+" FROM voucher") == 1 &&
-				s.count("SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE ?", statement) > 0
+				tables.count("SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE ?", statement) > 0
 		})
 		require.NoError(t, s.a.Kill())
 		require.NoError(t, s.b.Kill())
@@ -160,11 +161,11 @@ func TestRaceADrawGoesOnFromWhereItsInstancesDied(t *testing.T) {
 	restart := func() { s.a, s.b = s.start(), s.start() }
 
 	s.a.edit(v, fields{"paused": true})
-	dieAt(7000, "INSERT INTO seckill_rank VALUES (?, ?, 0)", "INSERT INTO seckill_rank%", "line_ranked > 0", func() { s.drawIn(v, 0) })
+	dieAt(7000, "INSERT INTO seckill_rank VALUES (?, ?, 0)", "INSERT %INTO seckill_rank%", "line_ranked > 0", func() { s.drawIn(v, 0) })
 	assert.Equal(t, 5000, s.count("SELECT COUNT(*) FROM seckill_rank"))
 	restart()
 	await(t, "all are ranked", func() bool { return s.count("SELECT line_stage = 'awarding' FROM voucher") == 1 })
-	dieAt(700, "UPDATE seckill_entry SET person = 'x' WHERE voucher_id = ? AND place = ?", "UPDATE seckill_entry%order_id%", "stock < total",
+	dieAt(700, "UPDATE seckill_entry SET person = 'x' WHERE voucher_id = ? AND place = ?", "UPDATE %seckill_entry%order_id%", "stock < total",
 		func() { s.a.edit(v, fields{"paused": false}) })
 	assert.Len(t, s.books(v).orderOf, 500)
 	restart()
@@ -191,7 +192,7 @@ func TestVerifyDrawCatchesAChangedDatabase(t *testing.T) {
 		}
 		s.drawIn(v, 0)
 		last := s.a.drawn(v)[3]
-		s.exec(cheat, v.ID)
+		s.beside(v.ID).exec(cheat, v.ID)
 		s.a.edit(v, fields{"title": "Read afresh"})
 
 		output, status := run(t, nil, "verify-draw", s.a.URL+v.path(), "--entry", last.ID, "--commitment", v.Commitment)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
 )
 
@@ -135,7 +136,7 @@ func TestRaceACursorWorksOnAnyInstanceAndAfterAKill(t *testing.T) {
 // holdMark keeps every instance from publishing.
 func (s *shop) holdMark() heldRow {
 	s.t.Helper()
-	tx, err := s.db.BeginTx(s.t.Context(), nil)
+	tx, err := s.besideFeed().db.BeginTx(s.t.Context(), nil)
 	require.NoError(s.t, err)
 	require.NoError(s.t, tx.QueryRow("SELECT 1 FROM seckill_feed_mark WHERE name = 'published' FOR UPDATE").Scan(new(int)))
 	return heldRow{shop: s, tx: tx}
@@ -190,7 +191,7 @@ func TestRaceRetentionExpiresOldCursorsOnly(t *testing.T) {
 	_, old := s.a.follow("", 1)
 	o := s.a.newOrder("ann", v)
 	_, recent := s.a.follow(old, 1)
-	s.exec("UPDATE seckill_feed SET published_at = published_at - INTERVAL 25 HOUR")
+	s.besideFeed().exec("UPDATE seckill_feed SET published_at = published_at - INTERVAL 25 HOUR")
 	expect(t, ok, s.a.pay(o, "receipt"))
 
 	for _, c := range []client{s.a, s.b} {
@@ -204,6 +205,7 @@ func TestRaceRetentionExpiresOldCursorsOnly(t *testing.T) {
 }
 
 func TestANewReaderOfAReleasedDatabaseGetsEveryOrder(t *testing.T) {
+	testenv.NotOnVitess(t, "a dump is restored on MySQL, and then moved")
 	t.Parallel()
 	s := newShop(t, 0)
 	stored := s.restoreDump()

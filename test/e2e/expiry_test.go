@@ -11,7 +11,7 @@ import (
 // seedDueOrders sells n units, at most 100,000, to orders whose time is up.
 func (s *shop) seedDueOrders(v voucher, n int) {
 	s.t.Helper()
-	tx, err := s.db.BeginTx(s.t.Context(), nil)
+	tx, err := s.beside(v.ID).db.BeginTx(s.t.Context(), nil)
 	require.NoError(s.t, err)
 	_, err = tx.Exec(`
 		INSERT INTO voucher_order (id, user_id, voucher_id, expires_at)
@@ -64,8 +64,9 @@ func TestRaceFiftyThousandOrdersExpireWhileTheSaleGoesOn(t *testing.T) {
 	s := sharedShop(t)
 	v := s.a.newVoucher(units)
 	s.seedDueOrders(v, seeded)
+	tables := s.beside(v.ID)
 	stillDue := func() bool {
-		return s.count(`SELECT EXISTS (SELECT 1 FROM voucher_order
+		return tables.count(`SELECT EXISTS (SELECT 1 FROM voucher_order
 			WHERE voucher_id = ? AND payment_ref IS NULL AND status = 'unpaid' AND expires_at IS NOT NULL)`, v.ID) == 1
 	}
 
@@ -81,7 +82,7 @@ func TestRaceFiftyThousandOrdersExpireWhileTheSaleGoesOn(t *testing.T) {
 	t.Logf("%d orders expired in %s; %d were sold meanwhile, the slowest in %s", seeded, time.Since(began), sold, slowest)
 
 	// Counted by the database's own stamps, so the machine's speed plays no part.
-	assert.Positive(t, s.count(`
+	assert.Positive(t, tables.count(`
 		SELECT COUNT(*) FROM voucher_order, (
 			SELECT MIN(updated_at) AS first_at, MAX(updated_at) AS last_at FROM voucher_order
 			WHERE voucher_id = ? AND status = 'expired'

@@ -112,6 +112,7 @@ func TestJWTIsTheDefaultIdentity(t *testing.T) {
 }
 
 func TestSecretsNeverReachTheLog(t *testing.T) {
+	testenv.NotOnVitess(t, "it makes an account in MySQL")
 	t.Parallel()
 	const mysqlPassword, redisPassword = "mysql-pw-7Hq2", "redis-pw-9Zk4"
 	const oldAdmin, newAdmin, wrongToken = "old-admin-token-5Tn8", "new-admin-token-3Vb6", "mistyped-token-1Xc7"

@@ -103,7 +103,7 @@ func TestOrderLife(t *testing.T) {
 // makeDue brings an order's deadline forward to now.
 func (s *shop) makeDue(o order) {
 	s.t.Helper()
-	s.exec("UPDATE voucher_order SET expires_at = UTC_TIMESTAMP(6) WHERE id = ?", o.ID)
+	s.exec("UPDATE voucher_order SET expires_at = UTC_TIMESTAMP(6) WHERE id = ? AND voucher_id = ?", o.ID, o.VoucherID)
 }
 
 func TestRacePaymentAgainstCancellation(t *testing.T) {

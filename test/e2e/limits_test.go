@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 func TestRateLimitIsForEachUser(t *testing.T) {
@@ -133,6 +135,7 @@ func TestClientThatNeverReadsHoldsNoPlace(t *testing.T) {
 }
 
 func TestFloodsOfVoucherReadsCostFewStatements(t *testing.T) {
+	testenv.NotOnVitess(t, "it counts one server's statements")
 	s := sharedShop(t)
 	v := s.a.newVoucher(1)
 	s.a.sampled = true

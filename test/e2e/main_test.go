@@ -46,7 +46,7 @@ func sharedShop(t *testing.T) *shop {
 	sharedPair.Lock()
 	defer sharedPair.Unlock()
 	if sharedPair.settings == nil {
-		sharedPair.settings = merged(testenv.Settings(t), baseSettings)
+		sharedPair.settings = merged(testenv.LastingSettings(t), baseSettings)
 	}
 	for len(sharedPair.instances) < 2 {
 		instance, err := testenv.StartService(t.Context(), testenv.ServiceOptions{Env: sharedPair.settings})

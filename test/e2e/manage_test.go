@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 func TestManagingASale(t *testing.T) {
@@ -93,7 +95,9 @@ func TestRaceOneVoucherCreatedManyTimesAtOnce(t *testing.T) {
 		})
 	})
 	await(t, "the inserts wait", func() bool {
-		return s.count("SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE ?", "INSERT%'"+ref+"'%") == 12
+		waiting, err := testenv.CountRunning(t, s.db, "info LIKE ?", "INSERT%'"+ref+"'%")
+		require.NoError(t, err)
+		return waiting == 12
 	})
 	require.NoError(t, tx.Rollback())
 
@@ -157,21 +161,22 @@ func TestRaceAuditReportsPlantedViolations(t *testing.T) {
 		assert.Len(t, a.Violations, n)
 		return a
 	}
-	s.exec("UPDATE voucher SET stock = 7")
+	tables := s.beside(v.ID)
+	tables.exec("UPDATE voucher SET stock = 7")
 	assertViolations(1)
 
 	const duplicate = "INSERT INTO voucher_order (id, user_id, voucher_id, status) VALUES (UUID_SHORT(), 'buyer-0', ?, 'cancelled')"
 	const oversell = "UPDATE voucher SET stock = -1, total = 2"
-	_, err := s.db.Exec(duplicate, v.ID)
+	_, err := tables.db.Exec(duplicate, v.ID)
 	require.ErrorContains(t, err, "uk_user_voucher")
-	_, err = s.db.Exec(oversell)
+	_, err = tables.db.Exec(oversell)
 	require.ErrorContains(t, err, "chk_stock_not_negative")
 
-	s.exec("ALTER TABLE voucher DROP CONSTRAINT chk_stock_not_negative")
-	s.exec(oversell)
+	tables.exec("ALTER TABLE voucher DROP CONSTRAINT chk_stock_not_negative")
+	tables.exec(oversell)
 	assert.Equal(t, -1, assertViolations(1).Stock)
 
-	s.exec("ALTER TABLE voucher_order DROP INDEX uk_user_voucher")
-	s.exec(duplicate, v.ID)
+	tables.exec("ALTER TABLE voucher_order DROP INDEX uk_user_voucher")
+	tables.exec(duplicate, v.ID)
 	assert.Equal(t, 1, assertViolations(2).DuplicateUsers)
 }

@@ -80,7 +80,7 @@ func TestSettingsAsHostsAndEnvFilesGiveThem(t *testing.T) {
 		"SECKILL_LOCK_TTLL":   "1s", "OTEL_TRACES_EXPORTER": "'Console'",
 	}
 	assert.Contains(t, succeed(t, given, "migrate", "up"), "schema version")
-	for _, lock := range []string{"redis", "mysql-unique"} {
+	for _, lock := range usableLocks("redis", "mysql-unique") {
 		c := s.start(given, settings{"SECKILL_LOCK": lock})
 		o := c.newOrder("ann", c.newVoucher(1))
 		assert.Equal(t, "SECKILL_LOCK_TTL", c.awaitLog("variable", "SECKILL_LOCK_TTLL")["nearest"])

@@ -31,7 +31,7 @@ func TestRaceInstancesStartAtOnceOnAnEmptyDatabase(t *testing.T) {
 	t.Parallel()
 	s := newShop(t, 0, settings{"SECKILL_DEMO_VOUCHER": "true", "SECKILL_STARTUP_TIMEOUT": "2m"})
 	// They all wait for MySQL, and then it appears to all of them together.
-	proxy := testenv.Own(t, faultnet.StartProxy, testenv.SharedMySQL(t).Addr)
+	proxy := testenv.Own(t, faultnet.StartProxy, testenv.DatabaseAddr(t))
 	proxy.Cut()
 	var instances []client
 	for range 4 {

@@ -24,7 +24,7 @@ func tell(t *testing.T, server *testenv.Redis, command ...any) string {
 func TestReadinessNamesEachDependencyThatFails(t *testing.T) {
 	t.Parallel()
 	server := testenv.Own(t, testenv.StartRedis, testenv.RedisOptions{})
-	proxy := testenv.Own(t, faultnet.StartProxy, testenv.SharedMySQL(t).Addr)
+	proxy := testenv.Own(t, faultnet.StartProxy, testenv.DatabaseAddr(t))
 	s := newShop(t, 0, settings{"SECKILL_REDIS_URL": server.URL()})
 	c := s.start(s.mysqlThrough(proxy.Addr))
 	v := c.newVoucher(1)

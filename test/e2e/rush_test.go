@@ -24,7 +24,7 @@ func TestRaceUnderEveryOtherLock(t *testing.T) {
 	if os.Getenv("SECKILL_TEST_FULL") == "1" {
 		users, units = 2000, 500
 	}
-	for _, lock := range []string{"redlock", "zookeeper", "etcd", "mysql-unique", "mysql-optimistic", "mysql-row", "local"} {
+	for _, lock := range usableLocks("redlock", "zookeeper", "etcd", "mysql-unique", "mysql-optimistic", "mysql-row", "local") {
 		t.Run(lock, func(t *testing.T) {
 			rush(newShop(t, 2, settings{"SECKILL_LOCK": lock}, lockServers(t, lock)), users, units)
 		})

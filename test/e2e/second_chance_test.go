@@ -13,7 +13,7 @@ import (
 
 func (s *shop) expire(o order) order {
 	s.t.Helper()
-	s.exec("UPDATE voucher_order SET expires_at = created_at WHERE id = ?", o.ID)
+	s.exec("UPDATE voucher_order SET expires_at = created_at WHERE id = ? AND voucher_id = ?", o.ID, o.VoucherID)
 	s.a.awaitStatus(o, "expired")
 	return s.a.order(o)
 }
@@ -139,6 +139,7 @@ func TestRaceForAUnitThatCameBack(t *testing.T) {
 }
 
 func TestWhatTheFirstReleaseClosedStaysClosedAndWhatItPaidHasACode(t *testing.T) {
+	testenv.NotOnVitess(t, "the first release cannot run there")
 	t.Parallel()
 	s := newShop(t, 0)
 	old := newClient(t, testenv.Own(t, testenv.StartService, testenv.ServiceOptions{Binary: testenv.ReleasedBinary(t), Env: s.settings}))

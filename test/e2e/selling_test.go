@@ -68,7 +68,7 @@ func TestRaceRepeatedClicksUseUpNoStock(t *testing.T) {
 func TestRaceEarlyRequestsAndAFailedInsertUseUpNoStock(t *testing.T) {
 	t.Parallel()
 	s := newShop(t, 1)
-	s.exec(`CREATE TRIGGER reject_one BEFORE INSERT ON voucher_order FOR EACH ROW
+	s.beside(1).exec(`CREATE TRIGGER reject_one BEFORE INSERT ON voucher_order FOR EACH ROW
 		IF NEW.user_id = 'rejected' THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'planted failure'; END IF`)
 	v := s.a.newVoucher(10, fields{"begin_time": time.Now().Add(time.Hour)})
 	assert.Equal(t, outcomes{"not_started": 30}, tally(s.buyers(30, v)))
@@ -181,7 +181,11 @@ func TestRaceBuyingAndCancellingOnTwoVouchers(t *testing.T) {
 func TestRaceOfAHundredBuyersForFourConnections(t *testing.T) {
 	s := newShop(t, 0, settings{"SECKILL_MYSQL_MAX_CONNS": "4"})
 	// A lock that lives in MySQL must not starve the transactions that it guards.
-	for _, more := range []settings{{"SECKILL_BATCH_MAX": "1"}, {"SECKILL_LOCK": "mysql-row"}} {
+	for _, lock := range usableLocks("redis", "mysql-row") {
+		more := settings{"SECKILL_LOCK": lock}
+		if lock == "redis" {
+			more["SECKILL_BATCH_MAX"] = "1"
+		}
 		c := s.start(more)
 		var vouchers []voucher
 		for range 10 { // more vouchers than connections

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,6 +73,22 @@ func connect(t *testing.T, env settings) *shop {
 	return s
 }
 
+// beside returns the shop with a connection to the MySQL that has a voucher's rows, past any vtgate.
+func (s *shop) beside(voucherID int64) *shop {
+	s.t.Helper()
+	return connect(s.t, merged(s.settings, settings{"SECKILL_MYSQL_DSN": testenv.BesideVoucher(s.t, s.settings["SECKILL_MYSQL_DSN"], voucherID)}))
+}
+
+func (s *shop) besideFeed() *shop {
+	s.t.Helper()
+	return connect(s.t, merged(s.settings, settings{"SECKILL_MYSQL_DSN": testenv.BesideFeed(s.t, s.settings["SECKILL_MYSQL_DSN"])}))
+}
+
+// usableLocks leaves out those that Vitess refuses.
+func usableLocks(locks ...string) []string {
+	return slices.DeleteFunc(locks, func(lock string) bool { return testenv.OnVitess() && strings.HasPrefix(lock, "mysql-") })
+}
+
 // start adds an instance, whose settings may differ from the shop's.
 func (s *shop) start(more ...settings) client {
 	s.t.Helper()
@@ -87,13 +104,13 @@ func (s *shop) add(instance *testenv.Service) client {
 
 // mysqlThrough is the setting that sends an instance to MySQL by way of a proxy.
 func (s *shop) mysqlThrough(proxyAddr string) settings {
-	dsn := strings.Replace(s.settings["SECKILL_MYSQL_DSN"], testenv.SharedMySQL(s.t).Addr, proxyAddr, 1)
+	dsn := strings.Replace(s.settings["SECKILL_MYSQL_DSN"], testenv.DatabaseAddr(s.t), proxyAddr, 1)
 	return settings{"SECKILL_MYSQL_DSN": dsn}
 }
 
 func (s *shop) startBehindTripwire(more ...settings) *faultnet.Tripwire {
 	s.t.Helper()
-	wire := testenv.Own(s.t, faultnet.StartTripwire, testenv.SharedMySQL(s.t).Addr)
+	wire := testenv.Own(s.t, faultnet.StartTripwire, testenv.DatabaseAddr(s.t))
 	s.start(s.mysqlThrough(wire.Addr), merged(more...))
 	return wire
 }
@@ -165,32 +182,29 @@ type heldRow struct {
 
 func (s *shop) holdVoucher(v voucher) heldRow {
 	s.t.Helper()
-	return s.hold("voucher", v.ID, fmt.Sprintf(`voucher.* id (= %d |IN [(]%[1]d[)])`, v.ID))
+	return s.hold(v.ID, "voucher", v.ID, fmt.Sprintf(`voucher.* id (= %d |IN [(]%[1]d[)])`, v.ID))
 }
 
 func (s *shop) holdOrder(o order) heldRow {
 	s.t.Helper()
-	return s.hold("voucher_order", o.ID, o.ID)
+	return s.hold(o.VoucherID, "voucher_order", o.ID, o.ID)
 }
 
-func (s *shop) hold(table string, id any, mention string) heldRow {
+func (s *shop) hold(voucherID int64, table string, id any, mention string) heldRow {
 	s.t.Helper()
-	tx, err := s.db.BeginTx(s.t.Context(), nil) // rolled back when the test ends
+	tx, err := s.beside(voucherID).db.BeginTx(s.t.Context(), nil) // rolled back when the test ends
 	require.NoError(s.t, err)
 	require.NoError(s.t, tx.QueryRow("SELECT 1 FROM "+table+" WHERE id = ? FOR UPDATE", id).Scan(new(int)))
 	return heldRow{shop: s, tx: tx, mention: mention}
 }
 
 // awaitWaiters watches the server until n statements are stuck behind the row.
-// The process list is the one view of that which MySQL and MariaDB share, and
-// that neither caches.
 func (h heldRow) awaitWaiters(n int) {
 	h.shop.t.Helper()
 	await(h.shop.t, fmt.Sprint(n, " statements wait for the row"), func() bool {
-		return h.shop.count(`
-			SELECT COUNT(*) FROM information_schema.processlist
-			WHERE db = DATABASE() AND info REGEXP ? AND info LIKE '%UPDATE%' AND info NOT LIKE '%processlist%'`,
-			h.mention) >= n
+		waiting, err := testenv.CountRunning(h.shop.t, h.shop.db, "info REGEXP ? AND info LIKE '%UPDATE%'", h.mention)
+		require.NoError(h.shop.t, err)
+		return waiting >= n
 	})
 }
 

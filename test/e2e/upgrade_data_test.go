@@ -98,6 +98,7 @@ func withoutNewFields(value, old any) any {
 }
 
 func TestADumpOfTheFirstReleaseOpensWhole(t *testing.T) {
+	testenv.NotOnVitess(t, "a dump is restored on MySQL, and then moved")
 	t.Parallel()
 	if *remakeDump {
 		writeDump(t)

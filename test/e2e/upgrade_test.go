@@ -14,6 +14,7 @@ import (
 // startReleased adds an instance of the first release.
 func (s *shop) startReleased() client {
 	s.t.Helper()
+	testenv.NotOnVitess(s.t, "the first release cannot run there")
 	options := testenv.ServiceOptions{Env: s.settings, Binary: testenv.ReleasedBinary(s.t)}
 	c := newClient(s.t, testenv.Own(s.t, testenv.StartService, options))
 	c.released = true

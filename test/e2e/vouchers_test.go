@@ -48,7 +48,7 @@ func TestRaceOverThirtyVouchers(t *testing.T) {
 			assert.Equal(t, stored[voucherOf(i).ID].orderOf[userOf(i)], r.orderID(), "%s: reply %d is %s", lock, i, r.Outcome)
 		}
 		// The orders of one transaction share their time. Two transactions may too, by chance.
-		mixed := s.count(`SELECT COUNT(*) FROM (
+		mixed := s.beside(vouchers[0].ID).count(`SELECT COUNT(*) FROM (
 			SELECT 1 FROM voucher_order GROUP BY created_at HAVING COUNT(DISTINCT voucher_id) > 3) AS mixed`)
 		assert.Positive(t, mixed, "%s: transactions that mixed vouchers", lock)
 	}

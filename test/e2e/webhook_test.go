@@ -100,7 +100,7 @@ func TestRaceAFailingReceiverCostsBuyersNothingAndLosesNothing(t *testing.T) {
 
 	assert.Equal(t, append(first.events, feed...), r.accept(1+buyers))
 	await(t, "all is delivered and deleted", func() bool {
-		return s.count("SELECT COUNT(*) FROM seckill_feed") == 0 && s.a.metrics()["seckill_webhook_lag_seconds"] == 0
+		return s.besideFeed().count("SELECT COUNT(*) FROM seckill_feed") == 0 && s.a.metrics()["seckill_webhook_lag_seconds"] == 0
 	})
 	assert.Empty(t, r.deliveries, "nothing comes twice once it is taken")
 	assert.GreaterOrEqual(t, s.a.metrics()["seckill_webhook_failures_total"]+s.b.metrics()["seckill_webhook_failures_total"], 3.0)

@@ -23,6 +23,11 @@ var Names = []string{
 	"redis", "redlock", "zookeeper", "etcd", "mysql-unique", "mysql-optimistic", "mysql-row", "local", "none",
 }
 
+// UsesMySQL reports whether the named back end keeps its locks in the service's database.
+func UsesMySQL(name string) bool { return strings.HasPrefix(tidyName(name), "mysql-") }
+
+func tidyName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
 // Config holds the settings of every back end. Only the named one's are read.
 type Config struct {
 	Name           string
@@ -60,7 +65,7 @@ func Open(c Config) (lock.Backend, error) {
 // open also returns the setting that says where the back end's servers are.
 func open(c Config) (b lock.Backend, setting string, err error) {
 	redis := redislock.Options{TTL: c.TTL, CAFile: c.RedisCAFile, Replicas: c.RedisReplicas, Logger: c.Logger}
-	switch strings.ToLower(strings.TrimSpace(c.Name)) {
+	switch tidyName(c.Name) {
 	case "redis":
 		b, err = redislock.New(c.RedisURL, redis)
 		return b, "SECKILL_REDIS_URL", err

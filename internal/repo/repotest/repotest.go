@@ -2,16 +2,20 @@
 package repotest
 
 import (
+	"context"
 	"database/sql"
 	"log/slog"
+	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/seckill/seckill/internal/mysqlpool"
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/sale"
 	"github.com/seckill/seckill/internal/testenv"
@@ -30,26 +34,50 @@ func Schema(t testing.TB) string {
 	return dsn
 }
 
-// MySQL opens a store on dsn.
+// MySQL opens a store on dsn. Only on Vitess does it connect at once.
 func MySQL(t testing.TB, dsn string) *repo.Store {
 	t.Helper()
-	store, err := repo.OpenMySQL(repo.MySQLConfig{DSN: dsn, MaxConns: 12, Timeout: Timeout, Logger: slog.New(slog.DiscardHandler)})
+	open := func(_ context.Context, config repo.MySQLConfig) (*repo.Store, error) { return repo.OpenMySQL(config) }
+	if testenv.OnVitess() {
+		open = repo.Open
+	}
+	store, err := open(t.Context(), repo.MySQLConfig{DSN: dsn, MaxConns: 12, Timeout: Timeout, Logger: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, store.Close()) })
+	database, _, _ := strings.Cut(path.Base(dsn), "?")
+	databases.Store(store, database)
+	t.Cleanup(func() {
+		databases.Delete(store)
+		assert.NoError(t, store.Close())
+	})
 	return store
+}
+
+// databases has the name in each open store's DSN.
+var databases sync.Map
+
+// Exec runs a statement about one voucher on a store's own connections, which are all that SQLite has.
+func Exec(ctx context.Context, store *repo.Store, statement string, args ...any) error {
+	if database, found := databases.Load(store); found {
+		ctx = mysqlpool.WithTarget(ctx, database.(string))
+	}
+	_, err := store.Pools()["orders"].ExecContext(ctx, statement, args...)
+	return err
 }
 
 // BehindTripwire opens a store on dsn whose requests and replies can be dropped.
 func BehindTripwire(t *testing.T, dsn string) (*repo.Store, *faultnet.Tripwire) {
 	t.Helper()
-	mysql := testenv.SharedMySQL(t)
-	wire := testenv.Own(t, faultnet.StartTripwire, mysql.Addr)
-	return MySQL(t, strings.Replace(dsn, mysql.Addr, wire.Addr, 1)), wire
+	addr := testenv.DatabaseAddr(t)
+	wire := testenv.Own(t, faultnet.StartTripwire, addr)
+	return MySQL(t, strings.Replace(dsn, addr, wire.Addr, 1)), wire
 }
 
 // Operator connects to dsn directly, to look at the tables or to get in the way.
 func Operator(t testing.TB, dsn string) *sql.DB {
 	t.Helper()
+	if testenv.OnVitess() && strings.Contains(dsn, testenv.DatabaseAddr(t)) && !strings.Contains(dsn, "?") {
+		dsn += "?transaction_mode=%27multi%27" // setting a scene may take every shard
+	}
 	db, err := sql.Open("mysql", dsn)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, db.Close()) })
@@ -75,6 +103,23 @@ func OpenSale(t testing.TB, store *repo.Store, stock int64) int64 {
 	return voucher.ID
 }
 
+// OpenPair is [OpenSale] for two vouchers that may share a transaction.
+func OpenPair(t testing.TB, store *repo.Store, firstStock, secondStock int64) (first, second int64) {
+	t.Helper()
+	first = OpenSale(t, store, firstStock)
+	return first, OpenBeside(t, store, first, secondStock)
+}
+
+// OpenBeside is [OpenSale] for a voucher on another's shard.
+func OpenBeside(t testing.TB, store *repo.Store, other, stock int64) int64 {
+	t.Helper()
+	for {
+		if id := OpenSale(t, store, stock); store.ShardOf(id) == store.ShardOf(other) {
+			return id
+		}
+	}
+}
+
 // Create stores a valid draft, and returns the store's error.
 func Create(t testing.TB, store *repo.Store, draft sale.Draft) (voucher *sale.Voucher, err error) {
 	t.Helper()
@@ -89,12 +134,10 @@ func Create(t testing.TB, store *repo.Store, draft sale.Draft) (voucher *sale.Vo
 // AwaitStatements waits until the server is running n statements that are like pattern.
 func AwaitStatements(t *testing.T, operator *sql.DB, pattern string, n int) {
 	t.Helper()
-	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		var waiting int
-		require.NoError(t, operator.QueryRow(`
-			SELECT COUNT(*) FROM information_schema.processlist
-			WHERE db = DATABASE() AND info LIKE ? AND info NOT LIKE '%processlist%'`, pattern).Scan(&waiting))
-		require.Equal(t, n, waiting)
+	require.EventuallyWithT(t, func(attempt *assert.CollectT) {
+		waiting, err := testenv.CountRunning(t, operator, "info LIKE ?", pattern)
+		require.NoError(attempt, err)
+		require.Equal(attempt, n, waiting)
 	}, Timeout/3, 5*time.Millisecond)
 }
 

@@ -24,7 +24,7 @@ const (
 	lockTimeout = 250 * time.Millisecond
 )
 
-// Store finds overdue orders.
+// Store finds overdue orders. With an error, it may still have found some.
 type Store interface {
 	Now(ctx context.Context) (time.Time, error)
 	DueOrders(ctx context.Context, q sale.DueQuery) ([]sale.DueOrder, error)
@@ -65,7 +65,7 @@ func (j Job) takeTurn(stop context.Context) error {
 		return err
 	}
 	oldest, err := j.Store.DueOrders(ctx, sale.DueQuery{By: now, Limit: 1})
-	if err != nil {
+	if err != nil && len(oldest) == 0 { // one shard's failure must not stop the others' expiry
 		return err
 	}
 	if len(oldest) == 0 {

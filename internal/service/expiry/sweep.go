@@ -33,10 +33,10 @@ func newSweep(store Store, orders Orders, now time.Time) *sweep {
 // nextPage expires one page. A voucher that fails is set aside for the rest of the
 // sweep, or it would cost as much again on each page.
 func (s *sweep) nextPage(ctx context.Context) (expired int64, err error) {
-	due, err := s.store.DueOrders(ctx, s.next)
-	s.done = err != nil || len(due) < pageSize
-	if err != nil || len(due) == 0 {
-		return 0, err
+	due, findErr := s.store.DueOrders(ctx, s.next)
+	s.done = len(due) < pageSize
+	if len(due) == 0 {
+		return 0, findErr
 	}
 	report, err := s.orders.Expire(ctx, due)
 
@@ -45,5 +45,5 @@ func (s *sweep) nextPage(ctx context.Context) (expired int64, err error) {
 		s.next.ExceptVouchers = append(s.next.ExceptVouchers, report.FailedVouchers...)
 	}
 	s.heldOrder = cmp.Or(s.heldOrder, report.HeldOrder)
-	return report.Expired, err
+	return report.Expired, cmp.Or(findErr, err)
 }

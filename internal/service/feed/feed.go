@@ -32,6 +32,7 @@ var errStopping = fmt.Errorf("%w: the instance is stopping", sale.ErrUnavailable
 // Store holds the feed.
 type Store interface {
 	FeedState(ctx context.Context) (sale.FeedState, error)
+	FeedMarks(ctx context.Context) (sale.FeedState, error)
 	Publish(ctx context.Context) (more bool, err error)
 	ReadFeed(ctx context.Context, after *sale.Cursor, limit int) (sale.FeedPage, error)
 	ReadFeedForJob(ctx context.Context, after sale.Cursor, limit int) (sale.FeedPage, error)
@@ -105,7 +106,7 @@ func (f *Feed) takeRound(ctx context.Context) (more bool, err error) {
 				break
 			}
 		}
-		r.state, r.err = f.store.FeedState(ctx)
+		r.state, r.err = f.store.FeedMarks(ctx)
 	}
 	if r.err == nil {
 		r.tail, r.err = f.extendTail(ctx, f.last.Load().tail, r.state)

@@ -31,6 +31,8 @@ func (s *memoryStore) FeedState(context.Context) (sale.FeedState, error) {
 	return state, nil
 }
 
+func (s *memoryStore) FeedMarks(ctx context.Context) (sale.FeedState, error) { return s.FeedState(ctx) }
+
 func (s *memoryStore) Publish(context.Context) (bool, error) {
 	s.calls.Add(1)
 	s.published.Store(min(s.committed.Load(), s.published.Load()+5000))

@@ -17,7 +17,7 @@ const (
 
 // A Pruner deletes old events.
 type Pruner interface {
-	FeedState(ctx context.Context) (sale.FeedState, error)
+	FeedMarks(ctx context.Context) (sale.FeedState, error)
 	Prune(ctx context.Context, before time.Time, through int64) (pruned bool, err error)
 }
 
@@ -35,7 +35,7 @@ func (r Retention) Run(ctx context.Context) {
 }
 
 func (r Retention) takeTurn(ctx context.Context) (more bool, err error) {
-	state, err := r.Store.FeedState(ctx)
+	state, err := r.Store.FeedMarks(ctx)
 	if err != nil {
 		return false, err
 	}

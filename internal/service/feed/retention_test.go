@@ -17,7 +17,7 @@ type notedPruner struct {
 	through int64
 }
 
-func (p *notedPruner) FeedState(context.Context) (sale.FeedState, error) { return p.state, nil }
+func (p *notedPruner) FeedMarks(context.Context) (sale.FeedState, error) { return p.state, nil }
 
 func (p *notedPruner) Prune(_ context.Context, _ time.Time, through int64) (bool, error) {
 	p.through = through

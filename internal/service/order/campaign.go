@@ -15,9 +15,9 @@ import (
 func (s *Service) enqueueInCampaign(ctx context.Context, campaign string, st step) (sale.Order, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
-	own := row{campaign: campaign}
-	if s.isCrowdSpread(own) {
-		order, err := s.acrossVouchers.Do(ctx, row{}, st)
+	own, shared := row{campaign: campaign}, row{shard: s.store.ShardOf(st.voucherID)}
+	if s.isCrowdSpread(own, shared) {
+		order, err := s.acrossVouchers.Do(ctx, shared, st)
 		if !errors.Is(err, sale.ErrVoucherNotFound) && !errors.Is(err, repo.ErrHeld) {
 			return order, fromQueue(err, sale.ErrOutcomeUnknown)
 		}

@@ -24,10 +24,23 @@ type chore struct {
 	err error
 }
 
-// commitChores gives all vouchers whose rows are free one transaction. It returns
-// the vouchers that failed, and the error of the first.
+// commitChores gives all vouchers whose rows are free one transaction on each shard. It
+// returns the vouchers that failed, and the error of the first.
 func (s *Service) commitChores(ctx context.Context, chores []*chore) (failed []int64, err error) {
-	s.commitTogether(ctx, chores, repo.Rows{IfHeld: repo.Skip})
+	byShard := map[repo.Shard][]*chore{}
+	for _, c := range chores {
+		shard := s.store.ShardOf(c.voucherID)
+		byShard[shard] = append(byShard[shard], c)
+	}
+	var shards errgroup.Group
+	shards.SetLimit(maxRunningShards)
+	for _, together := range byShard {
+		shards.Go(func() error {
+			s.commitTogether(ctx, together, repo.Rows{IfHeld: repo.Skip})
+			return nil
+		})
+	}
+	_ = shards.Wait() // each chore keeps its own error
 
 	// A voucher in a rush is nearly always held, so it must be waited for. In expiry, one
 	// that is stuck has the oldest orders, and so comes last.
@@ -42,7 +55,7 @@ func (s *Service) commitChores(ctx context.Context, chores []*chore) (failed []i
 			return nil
 		})
 	}
-	_ = waits.Wait() // each chore keeps its own error
+	_ = waits.Wait() // likewise
 
 	for _, c := range chores {
 		if c.err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/repo/repotest"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 func TestABatchIsHalvedOnlyForAnErrorAboutARow(t *testing.T) {
@@ -30,7 +31,7 @@ func TestABatchIsHalvedOnlyForAnErrorAboutARow(t *testing.T) {
 			store := repotest.MySQL(t, dsn)
 			orders, _ := newServices(t, store)
 			id := repotest.OpenSale(t, store, 100)
-			_, err := repotest.Operator(t, dsn).Exec(c.damage)
+			_, err := repotest.Operator(t, testenv.BesideVoucher(t, dsn, id)).Exec(c.damage)
 			require.NoError(t, err)
 			users := make([]string, 16)
 			for i := range users {

@@ -53,9 +53,11 @@ func (s *Service) entryBatch(ctx context.Context, _ oneQueue, owners []sale.Owne
 		return batch.Fail[sale.Entry](len(owners), fmt.Errorf("%w: %w", sale.ErrOverloaded, err))
 	}
 	entries, err := s.store.Entries(ctx, owners)
-	results := make([]batch.Result[sale.Entry], len(owners))
+	results := batch.Fail[sale.Entry](len(owners), err)
 	for i, owner := range owners {
-		results[i] = batch.Result[sale.Entry]{Value: entries[owner], Err: err}
+		if entry, found := entries[owner]; found {
+			results[i] = batch.Result[sale.Entry]{Value: entry}
+		}
 	}
 	return results
 }

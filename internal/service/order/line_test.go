@@ -51,7 +51,7 @@ func openLine(t *testing.T, orders *Service, vouchers *voucher.Service, stock in
 
 func (s *Service) set(t *testing.T, voucherID int64, column string, value any) {
 	t.Helper()
-	_, err := s.store.Pools()["orders"].ExecContext(t.Context(), "UPDATE voucher SET "+column+" = ? WHERE id = ?", value, voucherID)
+	err := repotest.Exec(t.Context(), s.store, "UPDATE voucher SET "+column+" = ? WHERE id = ?", value, voucherID)
 	require.NoError(t, err)
 }
 
@@ -116,7 +116,8 @@ func TestManyLinesShareATransactionAndAHeldOneStopsNoOther(t *testing.T) {
 	var served, transactions int
 	require.NoError(t, operator.QueryRow(
 		"SELECT COUNT(*), COUNT(DISTINCT created_at) FROM voucher_order WHERE user_id IN ('0', '1')").Scan(&served, &transactions))
-	assert.Equal(t, [2]int{9, 1}, [2]int{served, transactions})
+	shards := map[repo.Shard]bool{store.ShardOf(ids[0]): true, store.ShardOf(ids[1]): true}
+	assert.Equal(t, [2]int{9, len(shards)}, [2]int{served, transactions})
 }
 
 func TestABlockedEntryStopsNoOtherLine(t *testing.T) {

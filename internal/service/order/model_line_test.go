@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/seckill/seckill/internal/repo/repotest"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -120,7 +121,7 @@ func (g *game) advance(t *rapid.T) {
 	id := g.pickSize(t)
 	v := g.sizes[id]
 	if v.takesEntries {
-		_, err := g.orders.store.Pools()["orders"].ExecContext(g.ctx, "UPDATE voucher SET draw_time = ? WHERE id = ?", time.Now().Add(-time.Hour).UTC(), id)
+		err := repotest.Exec(g.ctx, g.orders.store, "UPDATE voucher SET draw_time = ? WHERE id = ?", time.Now().Add(-time.Hour).UTC(), id)
 		require.NoError(t, err)
 		_, err = g.orders.AdvanceLines(g.ctx, []int64{id})
 		require.NoError(t, err)

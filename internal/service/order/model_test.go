@@ -193,8 +193,8 @@ func (g *game) newChange(t *rapid.T) message {
 	case "expire":
 		// The deadline moves into the past, in place of a wait.
 		g.deliver(t)
-		_, err := g.orders.store.Pools()["orders"].ExecContext(g.ctx,
-			"UPDATE voucher_order SET expires_at = ? WHERE id = ?", time.Now().Add(-time.Hour).UTC(), o.id)
+		err := repotest.Exec(g.ctx, g.orders.store,
+			"UPDATE voucher_order SET expires_at = ? WHERE id = ? AND voucher_id = ?", time.Now().Add(-time.Hour).UTC(), o.id, o.owner.VoucherID)
 		require.NoError(t, err)
 		o.overdue, o.extendedTo = true, time.Time{}
 		m.step.apply = func(l *sale.Ledger) (sale.Order, error) { l.Expire(o.id); return l.Orders[o.id], nil }
@@ -220,10 +220,14 @@ func (g *game) deliver(t *rapid.T) {
 		return
 	}
 	var steps []step
-	for _, m := range g.arriving {
+	var results []result
+	for i, m := range g.arriving {
 		steps = append(steps, m.step)
+		if i == len(g.arriving)-1 || g.shardOf(m.step) != g.shardOf(g.arriving[i+1].step) {
+			results, steps = append(results, g.orders.commit(g.ctx, steps, repo.Rows{IfHeld: repo.Wait})...), nil
+		}
 	}
-	for i, got := range g.orders.commit(g.ctx, steps, repo.Rows{IfHeld: repo.Wait}) {
+	for i, got := range results {
 		m := g.arriving[i]
 		if want := m.model(); want == errInvalid { //nolint:errorlint // the model's own
 			require.ErrorAs(t, got.Err, new(*sale.InvalidError), m.what)
@@ -289,4 +293,11 @@ func (g *game) checkHistories(t *rapid.T) {
 		require.ElementsMatch(t, slices.Collect(maps.Keys(o.refused)), returned)
 		require.NotContains(t, returned, o.paidBy, "it was both returned and kept")
 	}
+}
+
+func (g *game) shardOf(st step) repo.Shard {
+	if st.voucherID == 0 {
+		return g.orders.store.ShardOfOrder(st.orderIDs[0])
+	}
+	return g.orders.store.ShardOf(st.voucherID)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/seckill/seckill/internal/repo"
 	"github.com/seckill/seckill/internal/repo/repotest"
 	"github.com/seckill/seckill/internal/sale"
+	"github.com/seckill/seckill/internal/testenv"
 )
 
 // refuseCrowd turns away enough strangers for a small sale's owners to be read.
@@ -62,6 +63,7 @@ func TestAnOwnerIsToldOfTheirOrderWhateverTheFilterHolds(t *testing.T) {
 }
 
 func TestAFilteredCrowdCostsNoLookups(t *testing.T) {
+	testenv.NotOnVitess(t, "it counts one server's reads")
 	dsn := repotest.Schema(t)
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
 	orders, _ := newServices(t, store)

@@ -40,9 +40,9 @@ func (s *Service) enqueue(ctx context.Context, st step) (sale.Order, error) {
 	if campaign := s.cache.CampaignOf(st.voucherID); campaign != "" {
 		return s.enqueueInCampaign(ctx, campaign, st)
 	}
-	own := row{voucherID: st.voucherID}
-	for skips := 0; skips < maxSkips && s.isCrowdSpread(own); skips++ {
-		order, err := s.acrossVouchers.Do(ctx, row{}, st)
+	own, shared := row{voucherID: st.voucherID}, row{shard: s.store.ShardOf(st.voucherID)}
+	for skips := 0; skips < maxSkips && s.isCrowdSpread(own, shared); skips++ {
+		order, err := s.acrossVouchers.Do(ctx, shared, st)
 		if errors.Is(err, repo.ErrHeld) {
 			break
 		}
@@ -57,11 +57,11 @@ func (s *Service) enqueue(ctx context.Context, st step) (sale.Order, error) {
 // isCrowdSpread reports whether so many rows are busy that a queue for each would fill its
 // transactions with two or three buyers. It then stays true while the queue for all is at work and has room.
 // Every queue is correct, so stale counts do no harm.
-func (s *Service) isCrowdSpread(own row) bool {
+func (s *Service) isCrowdSpread(own, shared row) bool {
 	if _, hasOwnQueue := s.perRow.Waiting(own); hasOwnQueue || s.config.BatchMax == 1 {
 		return false
 	}
-	if waiting, underWay := s.acrossVouchers.Waiting(row{}); underWay {
+	if waiting, underWay := s.acrossVouchers.Waiting(shared); underWay {
 		return waiting < min(s.config.BatchMax, maxRowsLocked)
 	}
 	return s.perRow.Keys() >= maxSeparateVouchers

@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/seckill/seckill/internal/apijson"
@@ -18,14 +19,11 @@ func (s *Service) Get(ctx context.Context, id string) (sale.Order, error) {
 
 func (s *Service) getBatch(ctx context.Context, _ oneQueue, ids []string) []result {
 	orders, err := s.store.Orders(ctx, ids)
-	if err != nil {
-		return batch.Fail[sale.Order](len(ids), err)
-	}
 	byID := make(map[string]sale.Order, len(orders))
 	for _, order := range orders {
 		byID[order.ID] = order
 	}
-	results := batch.Fail[sale.Order](len(ids), sale.ErrOrderNotFound)
+	results := batch.Fail[sale.Order](len(ids), cmp.Or(err, sale.ErrOrderNotFound))
 	for i, id := range ids {
 		if order, found := byID[id]; found {
 			results[i] = result{Value: order}

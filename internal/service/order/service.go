@@ -30,6 +30,7 @@ const (
 	// cannot use up the default pool.
 	maxRunningBatches = 8
 	maxRunningWaits   = 4
+	maxRunningShards  = 4
 )
 
 // A VoucherCache is told what transactions learn, so that it turns a crowd away
@@ -55,6 +56,7 @@ type oneQueue struct{}
 type row struct {
 	voucherID int64
 	campaign  string
+	shard     repo.Shard // with neither, since a transaction stays on one
 }
 
 type stepQueue = batch.Group[row, step, sale.Order]
@@ -88,8 +90,8 @@ func New(store *repo.Store, cache VoucherCache, config Config) *Service {
 	}
 	s := &Service{store: store, cache: cache, config: config, filters: newFilterCache()}
 	s.perRow = batch.New(limits(config.BatchMax, maxRunningBatches), s.commitQueue)
-	s.acrossVouchers = batch.New(limits(min(config.BatchMax, maxRowsLocked), 1), s.commitQueue)
-	s.payments = batch.New(limits(maxRowsLocked, 1), s.commitQueue)
+	s.acrossVouchers = batch.New(limits(min(config.BatchMax, maxRowsLocked), maxRunningShards), s.commitQueue)
+	s.payments = batch.New(limits(maxRowsLocked, maxRunningShards), s.commitQueue)
 	s.orderWaits = make(chan struct{}, maxOrderWaits)
 	s.reads = batch.New(limits(maxRowsRead, 1), s.getBatch)
 	s.refusals = batch.New(limits(maxRowsRead, maxRunningBatches), s.refusalBatch)

@@ -61,7 +61,7 @@ func (s *Service) Redeem(ctx context.Context, by sale.Actor, order sale.Order, r
 func (s *Service) changeAlone(ctx context.Context, orderID string, st step) (sale.Order, error) {
 	st.orderIDs = []string{orderID}
 	return s.untilOrderIsFree(ctx, orderID, func(ctx context.Context) (sale.Order, error) {
-		order, err := s.payments.Do(ctx, row{}, st) // its batch runs in [Service.commit]
+		order, err := s.payments.Do(ctx, row{shard: s.store.ShardOfOrder(orderID)}, st) // its batch runs in [Service.commit]
 		if errors.Is(err, repo.ErrHeld) {
 			// Some step of the batch was blocked. Alone, this one delays no other.
 			alone := s.commit(ctx, []step{st}, repo.Rows{IfHeld: repo.Wait})[0]

@@ -120,7 +120,7 @@ func TestALockedGapInAnIndexStopsOnlyTheChangesThatFallIntoIt(t *testing.T) {
 	var placed [5]sale.Order // one for each voucher
 	for i := range placed {
 		var err error
-		placed[i], err = orders.Place(ctx, buyer("ann", repotest.OpenSale(t, store, 1)))
+		placed[i], err = orders.Place(ctx, buyer("ann", repotest.OpenBeside(t, store, 1, 1)))
 		require.NoError(t, err)
 	}
 	blocked, selected, pays, expires := placed[0], placed[1], placed[3], placed[4]

@@ -21,8 +21,8 @@ func asks(user string, voucherID int64) request {
 func TestAMixedBatchKeepsEachVouchersBooksApart(t *testing.T) {
 	repotest.OnBoth(t, func(t *testing.T, store *repo.Store) {
 		orders, vouchers := newServices(t, store)
-		one, five, alsoFive := repotest.OpenSale(t, store, 1), repotest.OpenSale(t, store, 5), repotest.OpenSale(t, store, 5)
-		paused := repotest.OpenSale(t, store, 5)
+		one, five := repotest.OpenPair(t, store, 1, 5)
+		alsoFive, paused := repotest.OpenBeside(t, store, one, 5), repotest.OpenBeside(t, store, one, 5)
 		_, err := vouchers.Edit(t.Context(), sale.System, paused, sale.Edit{Paused: sale.To(true)})
 		require.NoError(t, err)
 		_, err = vouchers.Edit(t.Context(), sale.System, five, sale.Edit{PriceCents: sale.To[int64](7), PayWithinSeconds: sale.To(new(int64(60)))})
@@ -70,13 +70,13 @@ func TestABuyerWhoseRowWasSkippedWaitsForItAlone(t *testing.T) {
 	for n := range stuck {
 		id := repotest.OpenSale(t, store, 1)
 		holders[id] = repotest.Hold(t, operator, "voucher", id)
-		require.Equal(t, n == stuck-1, orders.isCrowdSpread(row{voucherID: id}))
+		require.Equal(t, n == stuck-1, orders.isCrowdSpread(row{voucherID: id}, row{shard: store.ShardOf(id)}))
 		go func() {
 			_, err := orders.Place(t.Context(), buyer("patient", id))
 			placed <- err
 		}()
 		repotest.AwaitStatements(t, operator, "%FOR UPDATE", n+1)
-		require.False(t, orders.isCrowdSpread(row{voucherID: id}), "its later buyers join its own queue")
+		require.False(t, orders.isCrowdSpread(row{voucherID: id}, row{shard: store.ShardOf(id)}), "its later buyers join its own queue")
 	}
 
 	_, err := orders.Place(t.Context(), buyer("other", repotest.OpenSale(t, store, 1)))
@@ -99,7 +99,7 @@ func TestALostCommitReplyIsResolvedWhileOthersHoldTheRows(t *testing.T) {
 	orders, _ := newServices(t, store)
 	var requests []request
 	for range 12 { // nearly the whole table, which tempts the server to scan it
-		requests = append(requests, asks("a", repotest.OpenSale(t, store, 1)))
+		requests = append(requests, asks("a", repotest.OpenBeside(t, store, 1, 1)))
 	}
 	const stuck, contended = 5, 6
 	repotest.Hold(t, operator, "voucher", requests[stuck].VoucherID)
@@ -112,7 +112,7 @@ func TestALostCommitReplyIsResolvedWhileOthersHoldTheRows(t *testing.T) {
 	wire.Arm(faultnet.MySQLCommit, faultnet.CutReply)
 	done, rival := make(chan []result, 1), make(chan *sql.Tx, 1)
 	go func() { done <- orders.placeAll(t, repo.Skip, requests) }()
-	repotest.AwaitStatements(t, operator, "%INSERT INTO voucher_order%", 1)
+	repotest.AwaitStatements(t, operator, "%INSERT %INTO voucher_order%", 1)
 	go func() {
 		defer close(rival)
 		rival <- repotest.Hold(t, operator, "voucher", requests[contended].VoucherID)
@@ -137,7 +137,7 @@ func TestEveryVoucherIsJudgedByTheClockAfterTheLastWait(t *testing.T) {
 	dsn := repotest.Schema(t)
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
 	orders, _ := newServices(t, store)
-	first, last := repotest.OpenSale(t, store, 1), repotest.OpenSale(t, store, 1)
+	first, last := repotest.OpenPair(t, store, 1, 1)
 
 	holder, done := repotest.Hold(t, operator, "voucher", last), make(chan []result, 1)
 	go func() {

@@ -29,7 +29,7 @@ const (
 
 // Store holds the feed, and the webhook's place in it.
 type Store interface {
-	FeedState(ctx context.Context) (sale.FeedState, error)
+	FeedMarks(ctx context.Context) (sale.FeedState, error)
 	PublishedAfter(ctx context.Context, position int64) (time.Time, error)
 	ReadFeedForJob(ctx context.Context, after sale.Cursor, limit int) (sale.FeedPage, error)
 	SaveWebhook(ctx context.Context, before, after sale.WebhookState) (saved bool, err error)
@@ -58,7 +58,7 @@ func (j Job) Run(ctx context.Context) {
 // takeTurn delivers one page, if there is one and no attempt or pause is under way.
 func (j Job) takeTurn(ctx context.Context) (more bool, err error) {
 	asked := time.Now()
-	state, err := j.Store.FeedState(ctx)
+	state, err := j.Store.FeedMarks(ctx)
 	if err != nil {
 		return false, err
 	}
