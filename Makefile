@@ -7,10 +7,10 @@ PKGS      ?= ./...
 TEST       = scripts/test.sh $(if $(filter 1,$(RACE)),-race)
 
 .DEFAULT_GOAL := help
-.PHONY: help run compose cluster build dist loadtest jmeter bench bench-locks lab chaos test test-mariadb test-compose lint servers
+.PHONY: help run compose cluster cluster-vitess build dist loadtest jmeter bench bench-locks lab chaos test test-mariadb test-vitess test-compose lint servers
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^##@ / { print "\n" substr($$0, 5) } /^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^##@ / { print "\n" substr($$0, 5) } /^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 ##@ Run
 
@@ -26,6 +26,11 @@ compose: ## Build and run docker-compose.yml, through the module mirror that Go 
 cluster: ## Run docker-compose.yml as local processes: MySQL, Redis, two instances, nginx
 	go build -o bin/cluster ./tools/cluster
 	bin/cluster $(ARGS)
+
+cluster-vitess: ## The same on a Vitess keyspace of two shards, which it builds once
+	scripts/servers.sh cluster
+	go build -o bin/cluster ./tools/cluster
+	bin/cluster -vitess $(ARGS)
 
 build: ## Build bin/seckill
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/seckill ./cmd/api
@@ -62,6 +67,16 @@ test-mariadb: export SECKILL_TEST_DB = mariadb
 test-mariadb: ## Run the migration, store and race tests on MariaDB
 	$(TEST) ./migrations ./internal/mysqlpool ./internal/repo ./internal/service/... ./internal/lock/mysqllock -skip 'TestConformance/.*/many_names' $(ARGS)
 	$(TEST) ./test/e2e -run '^TestRace' $(ARGS)
+
+test-vitess: export SECKILL_TEST_DB = vitess
+test-vitess: ## Run the store, race and walk-through tests on Vitess (SHORT=1 for the most telling)
+	scripts/servers.sh cluster
+ifeq ($(SHORT),1)
+	$(TEST) -p 1 ./internal/repo ./test/e2e ./tools/cluster -short -run 'Vitess|^TestAFrozen|^TestRaceOf(Fifty|OneUserAt|ManyAccounts|TwoTills)' $(ARGS)
+else
+	$(TEST) -p 1 ./internal/repo ./internal/service/order ./internal/service/expiry ./test/docs $(ARGS)
+	$(TEST) -p 1 ./test/e2e ./tools/cluster -run '^TestRace|Vitess' -skip 'RollingRestart' $(ARGS)
+endif
 
 test-compose: ## Build the image, then sell, load-test and restart on a Docker engine
 	$(WITH_GOPROXY) COMPOSE='$(COMPOSE)' scripts/test-compose.sh

@@ -19,6 +19,7 @@ type options struct {
 	environ   []string // the shell that Compose would see
 	profiles  []string
 	freePorts bool
+	vitess    bool // in place of the service mysql
 }
 
 // A cluster is the Compose project's services, running as processes.
@@ -28,6 +29,7 @@ type cluster struct {
 	addrs       map[string]string // from "mysql:3306" to "127.0.0.1:port"
 	processes   map[string]*testenv.Process
 	started     []string // each after those that it depends on
+	vitess      *testenv.Vitess
 }
 
 func newCluster(project *types.Project) *cluster {
@@ -44,6 +46,9 @@ func start(ctx context.Context, options options) (*cluster, error) {
 	err = c.assignAddresses(options.freePorts)
 	if err == nil {
 		err = project.ForEachService(project.ServiceNames(), func(name string, service *types.ServiceConfig) error {
+			if options.vitess && imageName(service) == "mysql" {
+				return c.startVitess(ctx, name, service)
+			}
 			return c.startService(ctx, name, service)
 		})
 	}
@@ -80,6 +85,14 @@ func (c *cluster) startService(ctx context.Context, name string, service *types.
 		c.adopt(name, process)
 		return nil
 	}
+}
+
+// startVitess gives vtgate the address of a MySQL service, and its options to the MySQL of each shard.
+func (c *cluster) startVitess(ctx context.Context, name string, service *types.ServiceConfig) (err error) {
+	if c.vitess, err = harness.Start(ctx, &c.Rig, testenv.StartVitess, testenv.VitessOptions{MySQLArgs: service.Command}); err == nil {
+		c.addrs[c.mainPort(name)] = c.vitess.Gate.Addr
+	}
+	return err
 }
 
 func (c *cluster) adopt(name string, process *testenv.Process) {

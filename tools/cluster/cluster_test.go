@@ -107,24 +107,43 @@ func TestNothingThatAnOlderEngineRefuses(t *testing.T) {
 	}
 }
 
+func checkFirstOrder(t *testing.T, front string) {
+	readme, err := os.ReadFile(filepath.Join(testenv.Root(), "README.md"))
+	require.NoError(t, err)
+	require.Contains(t, string(readme), firstOrder)
+	for _, want := range []string{"HTTP/1.1 201", "already_ordered"} {
+		cmd := exec.Command("sh", "-c", strings.Replace(firstOrder, "localhost:8080", front, 1))
+		cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
+		output, err := cmd.Output()
+		require.NoError(t, err)
+		assert.Contains(t, string(output), want)
+	}
+}
+
+func TestOnVitessTheFirstOrderAndTheLoadTestPass(t *testing.T) {
+	testenv.OnlyOnVitess(t)
+	testenv.Program(t, "curl")
+	c := testenv.Own(t, start, options{freePorts: true, vitess: true})
+	checkFirstOrder(t, c.addrOf("nginx"))
+
+	loadtest := exec.CommandContext(t.Context(), "go", "run", "./loadtest", "--url", "http://"+c.addrOf("nginx"))
+	loadtest.Dir = testenv.Root()
+	output, err := loadtest.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	for _, shard := range []string{"-80", "80-"} {
+		orders, err := c.vitess.Shard(shard).MySQL.Value(t.Context(), "SELECT COUNT(*) FROM seckill.voucher_order")
+		require.NoError(t, err)
+		assert.NotEqual(t, "0", orders, shard)
+	}
+}
+
 func TestTheFirstFiveMinutes(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "curl")
 	c := up(t, nil, "prometheus")
 	front := c.addrOf("nginx")
 
-	t.Run("the README's line buys once", func(t *testing.T) {
-		readme, err := os.ReadFile(filepath.Join(testenv.Root(), "README.md"))
-		require.NoError(t, err)
-		require.Contains(t, string(readme), firstOrder)
-		for _, want := range []string{"HTTP/1.1 201", "already_ordered"} {
-			cmd := exec.Command("sh", "-c", strings.Replace(firstOrder, "localhost:8080", front, 1))
-			cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
-			output, err := cmd.Output()
-			require.NoError(t, err)
-			assert.Contains(t, string(output), want)
-		}
-	})
+	t.Run("the README's line buys once", func(t *testing.T) { checkFirstOrder(t, front) })
 
 	t.Run("both instances sell the same 100 units", func(t *testing.T) {
 		require.Equal(t, http.StatusCreated, order(t, c.addrOf("api1"), "twice").status)

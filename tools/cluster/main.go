@@ -12,6 +12,7 @@ import (
 	"os"
 	"text/tabwriter"
 
+	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/tools/harness"
 )
 
@@ -22,6 +23,7 @@ func main() {
 		return nil
 	})
 	flag.BoolVar(&options.freePorts, "free-ports", false, "listen on free ports in place of the published ones")
+	flag.BoolVar(&options.vitess, "vitess", false, "run a Vitess keyspace of two shards in place of MySQL")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "cluster: unexpected argument %q\n", flag.Arg(0))
@@ -49,9 +51,19 @@ func (o options) run(ctx context.Context) error {
 func (c *cluster) describe(out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nSERVICE\tADDRESS\tPID\tLOG")
+	row := func(name, addr string, process *testenv.Process) {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", name, addr, process.PID(), process.LogPath)
+	}
+	if c.vitess != nil {
+		for _, shard := range c.vitess.Shards() {
+			row("mysql "+shard.FullName(), shard.MySQL.Addr, shard.MySQL.Process)
+			row("vttablet "+shard.FullName(), shard.Tablet.Addr, shard.Tablet)
+		}
+		row("vtctld", c.vitess.Admin.Addr, c.vitess.Admin)
+		row("vtgate", c.vitess.Gate.Addr, c.vitess.Gate)
+	}
 	for _, name := range c.started {
-		process := c.processes[name]
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", name, c.addrOf(name), process.PID(), process.LogPath)
+		row(name, c.addrOf(name), c.processes[name])
 	}
 	fmt.Fprintf(table, "\nReady. Ctrl-C stops it all and deletes its data. Try:\n\n"+
 		"  curl -i %s/voucher-order -H 'X-User-Id: 42' -d '{\"voucher_id\": 1}'\n", c.addrOf("nginx"))
