@@ -31,7 +31,7 @@ type options struct {
 	Scenario []string `placeholder:"NAME" help:"Run only these scenarios."`
 	Fault    []string `placeholder:"NAME" help:"Inject only these faults."`
 	List     bool     `help:"Print the schedule and run nothing."`
-	Buyers   int      `default:"30" help:"New buyers a second in each scenario, or half as many with a lock in MySQL. Each makes two or three requests."`
+	Buyers   int      `default:"30" help:"New buyers a second in each scenario, or half as many with a lock in MySQL and a third on Vitess. Each makes two or three requests."`
 	Parallel int      `default:"${parallel}" help:"Scenarios that run at once: one for each core, up to 3. One with a replicated MySQL counts as two."`
 	Binary   string   `type:"existingfile" placeholder:"PATH" help:"Run this build of the service, such as an earlier release, instead of the working tree's."`
 	Out      string   `default:"out/chaos" help:"Where a failed scenario leaves its history and logs."`

@@ -15,10 +15,11 @@ const diskSize = 300
 
 // mysqlServers are a stage's database. Each kind sets the fields that apply to it.
 type mysqlServers struct {
-	lone  *testenv.MySQL
-	disk  *testenv.SmallDisk
-	pair  *testenv.ReplicatedMySQL
-	relay *faultnet.Relay // the pair's name
+	lone   *testenv.MySQL
+	disk   *testenv.SmallDisk
+	pair   *testenv.ReplicatedMySQL
+	relay  *faultnet.Relay // the pair's name
+	vitess *testenv.Vitess
 
 	mysqlWire *faultnet.Tripwire
 	db        *sql.DB // to the primary, past every fault of the network
@@ -32,9 +33,10 @@ const (
 	onSmallDisk
 	semiSyncPair
 	asyncPair
+	onVitess
 )
 
-func (t topology) replicated() bool { return t == semiSyncPair || t == asyncPair }
+func (t topology) replicated() bool { return t == semiSyncPair || t == asyncPair || t == onVitess }
 
 func (s *stage) startLone(ctx context.Context) (addr string, err error) {
 	if s.mysql == onSmallDisk {
@@ -62,6 +64,9 @@ func (s *stage) startPair(ctx context.Context) (addr string, err error) {
 }
 
 func (s *stage) startMySQL(ctx context.Context) error {
+	if s.mysql == onVitess {
+		return s.startVitess(ctx)
+	}
 	start := s.startLone
 	if s.mysql.replicated() {
 		start = s.startPair

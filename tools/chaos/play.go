@@ -59,10 +59,14 @@ func (s *stage) holdSale(ctx context.Context, strikes []fault, buyersPerSecond i
 }
 
 func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerSecond int) error {
-	if s.lockInMySQL {
-		// Each order is three commits, on two servers. With the whole crowd, the time
-		// to resume would measure how fast this machine clears the backlog.
+	// With the whole crowd, the time to resume would measure how fast this machine clears the backlog.
+	latecomers := 0
+	switch {
+	case s.lockInMySQL: // each order is three commits, on two servers
 		buyersPerSecond = (buyersPerSecond + 1) / 2
+	case s.vitess != nil: // each statement passes through three of a dozen servers
+		latecomers = buyersPerSecond * 2 / 3
+		buyersPerSecond -= latecomers
 	}
 	stop := s.crowd.Start(ctx, buyersPerSecond)
 	defer stop()
@@ -83,6 +87,9 @@ func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerS
 		}
 		// An uneven pause moves each fault against the service's own timers.
 		crowd.Sleep(ctx, time.Duration(s.dice.IntN(500))*time.Millisecond)
+	}
+	if latecomers > 0 { // the waitlist needs them, to have anyone waiting
+		defer s.crowd.Start(ctx, latecomers)()
 	}
 	// A short scenario may not yet have seen an order meet each of its fates.
 	return await(ctx, waitLimit, func() (bool, error) {
@@ -116,6 +123,8 @@ func (s *stage) awaitOrders(ctx context.Context) error {
 	})
 }
 
+const countUnpaid = "SELECT COUNT(*) FROM voucher_order WHERE status = 'unpaid' AND expires_at IS NOT NULL"
+
 // sellOut sends paying buyers until no unit is left or can come back. Then
 // earlier buyers ask again, when the easy answer would be sold_out.
 func (s *stage) sellOut(ctx context.Context) error {
@@ -142,16 +151,19 @@ func (s *stage) sellOut(ctx context.Context) error {
 	}
 	err := await(ctx, 2*waitLimit, func() (bool, error) {
 		round()
-		unsold, err := s.count(ctx, `
-			SELECT (SELECT SUM(stock) FROM voucher WHERE title <> 'Line') + COUNT(*)
-			FROM voucher_order WHERE status = 'unpaid' AND expires_at IS NOT NULL`)
+		// In this order, a unit that expires in between is not missed.
+		unpaid, err := s.count(ctx, countUnpaid)
+		if err != nil || unpaid > 0 {
+			return false, err
+		}
+		unsold, err := s.count(ctx, "SELECT SUM(stock) FROM voucher WHERE title <> 'Line'")
 		return unsold == 0, err
 	})
 	round()
 	s.crowd.AskAgain()
 	// Those who asked again may have bought a unit that a line had left over.
 	return errors.Join(err, await(ctx, waitLimit, func() (bool, error) {
-		unpaid, err := s.count(ctx, "SELECT COUNT(*) FROM voucher_order WHERE status = 'unpaid' AND expires_at IS NOT NULL")
+		unpaid, err := s.count(ctx, countUnpaid)
 		return unpaid == 0 || !s.hasLines(), err
 	}))
 }

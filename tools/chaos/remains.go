@@ -39,6 +39,10 @@ func (s *stage) remains(ctx context.Context, before []history.Usage) (r history.
 	if r.Locks, err = s.heldLocks(ctx); err != nil {
 		return r, err
 	}
+	if s.vitess != nil {
+		r.Sessions, r.Transactions, err = s.openInVitess(ctx)
+		return r, err
+	}
 	r.Sessions, err = s.count(ctx, "SELECT COUNT(*) FROM information_schema.processlist WHERE user LIKE ?", serviceUsers)
 	if err != nil {
 		return r, err

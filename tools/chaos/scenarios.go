@@ -65,6 +65,11 @@ var (
 	replicaStall = fault{"replica-stall", (*strike).stallReplica}
 	lateCommit   = fault{"late-commit", (*strike).commitAfterTheEnd}
 
+	vtgateKill    = fault{"vtgate-kill", (*strike).killVtgate}
+	shardKill     = fault{"shard-kill", (*strike).killShard}
+	shardReparent = fault{"shard-reparent", (*strike).reparentShard}
+	shardSplit    = fault{"shard-split", (*strike).splitShard}
+
 	delayOne     = fault{"delay-one", toOne((*strike).delay)}
 	delayAll     = fault{"delay-all", toAll((*strike).delay)}
 	resetOne     = fault{"reset-one", toOne((*strike).reset)}
@@ -79,6 +84,7 @@ var ofMySQLLocks = []fault{mysqlKill, mysqlPause, mysqlCut, switchover, failover
 // scenarios has the longest first, so that the short ones fill in beside them.
 var scenarios = []scenario{
 	{name: "full-disk", mysql: onSmallDisk, locks: oneRedis, faults: []fault{diskFull}},
+	{name: "vitess", mysql: onVitess, locks: oneRedis, lines: true, faults: []fault{vtgateKill, shardKill, shardReparent, shardSplit}},
 	{name: "replication", mysql: semiSyncPair, locks: oneRedis, faults: []fault{switchover, failover, replicaStall, lateCommit}},
 	{name: "two-at-once", mysql: semiSyncPair, locks: oneRedis, faults: []fault{
 		together(instancePause, failover), together(instanceKill, switchover),

@@ -34,7 +34,7 @@ const (
 	otherSessions = 12
 	lockSessions  = 36
 
-	database = "sale"
+	database = testenv.Keyspace
 	// Each instance is a user of its own, so that MySQL can tell whose a session
 	// is. The suite's are root's.
 	userPrefix   = "service-"

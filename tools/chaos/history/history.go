@@ -146,7 +146,7 @@ type Switch struct {
 	Sessions []Census      // on the old one, from then on
 }
 
-// A Hold is a time when the suite had locked rows of these vouchers, or of their orders.
+// A Hold is a time when the suite had locked rows of these vouchers or of their orders, or had killed their shard.
 type Hold struct {
 	Span
 	Vouchers []int64
