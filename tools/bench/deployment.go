@@ -26,6 +26,7 @@ type subject struct {
 	jwt       bool
 	instances int
 	table     table
+	shards    int    // of a Vitess cluster that stands in for MySQL
 	reference string // the outside program's mode; it then stands in for the service
 }
 
@@ -35,6 +36,7 @@ type deployment struct {
 	subject
 	*database
 	own      harness.Rig // what ends with this run
+	vitess   *testenv.Vitess
 	services []*harness.Instance
 	signing  *driver.JWT
 	client   *driver.Client
@@ -74,7 +76,12 @@ func (d *deployment) launch(ctx context.Context) (err error) {
 		d.signing = &driver.JWT{Secret: rand.Text() + rand.Text()}
 		options.Env["SECKILL_AUTH"], options.Env["SECKILL_JWT_SECRET"] = "jwt", d.signing.Secret
 	}
-	if d.database, err = d.prepare(ctx, d.table); err != nil {
+	if d.shards > 0 {
+		d.database, err = d.startVitess(ctx)
+	} else {
+		d.database, err = d.prepare(ctx, d.table)
+	}
+	if err != nil {
 		return err
 	}
 	d.store = auditor.SQL{DB: d.db}
