@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/seckill/seckill/internal/testenv"
 	"github.com/seckill/seckill/internal/testenv/faultnet"
@@ -85,8 +86,20 @@ func (k *strike) killVtgate(ctx context.Context) error {
 	return k.sawCalls(ctx, "replies of 503", unavailable)
 }
 
-// killShard has the judge refuse a single 503 for any voucher on another.
+// awaitCalm waits for a second with no slow reply, so that the last fault's backlog is not blamed on the next.
+func (k *strike) awaitCalm(ctx context.Context) error {
+	return await(ctx, waitLimit, func() (bool, error) {
+		isSlow := func(c history.Call) bool { return c.Length() > orderTimeout/4 }
+		return !slices.ContainsFunc(k.recorder.Since(k.recorder.Now()-time.Second), isSlow), nil
+	})
+}
+
+// killShard has the judge refuse a single 503 for any voucher on another, until the restart
+// begins. Crash recovery then takes the cores that the other shards run on.
 func (k *strike) killShard(ctx context.Context) error {
+	if err := k.awaitCalm(ctx); err != nil {
+		return err
+	}
 	server := k.vitess.Shard(lowerShard).MySQL
 	ids, err := server.Value(ctx, "SELECT GROUP_CONCAT(id) FROM "+database+".voucher")
 	if err != nil {
@@ -110,9 +123,9 @@ func (k *strike) killShard(ctx context.Context) error {
 				ready++
 			}
 		}
+		hold.End = k.recorder.Now()
 		return err
 	}, func() error { return k.vitess.RestartMySQL(ctx, lowerShard) })
-	hold.End = k.record.End
 
 	k.saw("rounds in which every instance was ready", ready/len(k.instances))
 	k.saw("payments on the other shard", k.calls(func(c history.Call) bool {
