@@ -88,8 +88,12 @@ func (m *MySQL) Exec(ctx context.Context, statement string) error {
 }
 
 // Value runs a query that returns one value, on a connection of its own.
-func (m *MySQL) Value(ctx context.Context, query string) (value string, err error) {
-	db, err := sql.Open("mysql", m.DSN(""))
+func (m *MySQL) Value(ctx context.Context, query string) (string, error) {
+	return valueIn(ctx, m.DSN(""), query)
+}
+
+func valueIn(ctx context.Context, dsn, query string) (value string, err error) {
+	db, err := sql.Open("mysql", dsn)
 	if err != nil {
 		return "", err
 	}

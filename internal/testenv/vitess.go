@@ -134,12 +134,15 @@ func (v *Vitess) startKeyspaces(ctx context.Context, name string) error {
 	return starting.Wait()
 }
 
-// AwaitServing waits until vtgate reaches every shard of [Keyspace] and of its companion.
+// AwaitServing waits until vtgate lists and reaches every shard of [Keyspace] and of its companion.
 func (v *Vitess) AwaitServing(ctx context.Context) error { return v.awaitServing(ctx, Keyspace) }
 
 func (v *Vitess) awaitServing(ctx context.Context, keyspace string) error {
 	for _, shard := range v.Shards() {
 		err := v.Gate.await(ctx, func(ctx context.Context) error {
+			if _, err := valueIn(ctx, v.DSN(""), "SHOW VITESS_SHARDS LIKE '"+shard.keyspace(keyspace)+"/%'"); err != nil {
+				return err
+			}
 			return execIn(ctx, v.DSN(shard.keyspace(keyspace)+":"+shard.Name), "SELECT 1 FROM information_schema.engines")
 		})
 		if err != nil {

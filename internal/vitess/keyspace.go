@@ -76,6 +76,8 @@ func (k Keyspace) IsAt(ctx context.Context, conn *sql.Conn) (bool, error) {
 
 func (k Keyspace) isShardedAmong(shards map[Keyspace][]string) (bool, error) {
 	switch {
+	case len(shards[k]) == 0 && k != "": // vtgate's list of keyspaces can be a second old
+		return false, fmt.Errorf("it is Vitess, and lists no keyspace %s; %w", k, ErrLayout)
 	case len(shards[k.Global()]) == 0 && len(shards[k]) <= 1:
 		return false, nil
 	case len(shards[k.Global()]) != 1:

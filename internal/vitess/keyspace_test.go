@@ -39,5 +39,7 @@ func TestShardsNeedACompanionAndOneShardAloneIsAProxy(t *testing.T) {
 		assert.Equal(t, want, isSharded, database)
 	}
 	_, err := Keyspace("alone").isShardedAmong(shards)
-	assert.ErrorContains(t, err, "no unsharded keyspace alone_global beside alone")
+	require.ErrorContains(t, err, "no unsharded keyspace alone_global beside alone")
+	_, err = Keyspace("new").isShardedAmong(shards)
+	assert.ErrorContains(t, err, "lists no keyspace new", "it may yet turn out to have shards")
 }
