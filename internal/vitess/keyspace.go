@@ -60,8 +60,10 @@ func Use(ctx context.Context, conn *sql.Conn, target string) error {
 // has a single shard and no companion is not: to the service, that is a proxy before one MySQL.
 func (k Keyspace) IsAt(ctx context.Context, conn *sql.Conn) (bool, error) {
 	var version, comment string
-	// The limit overrides any sql_select_limit.
-	if err := conn.QueryRowContext(ctx, "SELECT VERSION(), @@version_comment LIMIT 1").Scan(&version, &comment); err != nil {
+	// vtgate answers this by itself, but with a LIMIT it would ask a shard that may be down.
+	// So a MySQL whose sql_select_limit is 0 may give no row.
+	err := conn.QueryRowContext(ctx, "SELECT VERSION(), @@version_comment").Scan(&version, &comment)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return false, fmt.Errorf("read the server's version: %w", err)
 	}
 	if !strings.Contains(version, "Vitess") && !strings.Contains(comment, "(Git revision") { // a flag can change the first

@@ -83,6 +83,9 @@ func TestOnVitessTheSaleGoesOnWithoutAnyOneMySQL(t *testing.T) {
 		assert.NotContains(t, first.Log(), "list orders: context deadline exceeded")
 		first.awaitShardsDown(1)
 
+		for i := 0; i < 8 && !c.hangs; i++ { // vtgate picks a shard at random for some statements, and none of start-up's may be such
+			succeed(t, s.settings, "migrate", "up")
+		}
 		paid := sellOn(first, kept, "bob")
 		sellOn(s.start(), first.newOnShard(c.up), "someone at a new instance")
 		events, _ := first.follow(cursor, 50)
