@@ -58,6 +58,7 @@ linters:
           files:
             - "**/internal/sale/**"
             - "**/internal/batch/**"
+            - "**/internal/job/**"
             - "**/internal/mysqlpool/**"
             - "**/internal/mysqldsn/**"
             - "**/internal/httpserver/**"

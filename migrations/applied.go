@@ -31,7 +31,7 @@ func (d skipApplied) Run(migration io.Reader) error {
 
 var (
 	comment      = regexp.MustCompile(`(?m)^\s*-- .*$`)
-	changedTable = regexp.MustCompile(`^\s*(?:CREATE TABLE IF NOT EXISTS|ALTER TABLE) (\w+)`)
+	changedTable = regexp.MustCompile(`^\s*(?:CREATE TABLE IF NOT EXISTS|ALTER TABLE|INSERT IGNORE INTO) (\w+)`)
 )
 
 // clauses are the changes that can be seen in information_schema. Each query takes

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"time"
 
@@ -15,8 +14,6 @@ import (
 
 	"github.com/seckill/seckill/internal/vitess"
 )
-
-var namedTable = regexp.MustCompile(`^\s*(?:CREATE TABLE IF NOT EXISTS|ALTER TABLE|INSERT IGNORE INTO) (\w+)`)
 
 // onEachShard is golang-migrate's driver for Vitess. The version is kept in the unsharded keyspace, and
 // a statement goes to the keyspace whose VSchema lists its table. It runs there shard by
@@ -106,7 +103,7 @@ func runOn(ctx context.Context, conn *sql.Conn, target, statement string) error 
 }
 
 func targetsOf(ctx context.Context, conn *sql.Conn, sharded vitess.Keyspace, statement string) (targets []string, err error) {
-	table := namedTable.FindStringSubmatch(statement)
+	table := changedTable.FindStringSubmatch(statement)
 	if table == nil {
 		return nil, errors.New("the migration names no table")
 	}

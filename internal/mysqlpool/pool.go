@@ -10,8 +10,6 @@ import (
 	"database/sql"
 	"log/slog"
 	"time"
-
-	"github.com/go-sql-driver/mysql"
 )
 
 // maxIdle ends an idle connection within 2 s, since database/sql looks for them
@@ -38,11 +36,7 @@ type Config struct {
 
 // Open returns a pool. It does not connect until the pool is used.
 func Open(config Config) (*sql.DB, error) {
-	options, err := driverOptions(config)
-	if err != nil {
-		return nil, err
-	}
-	plain, err := mysql.NewConnector(options)
+	plain, err := plainConnector(config)
 	if err != nil {
 		return nil, err
 	}
@@ -58,11 +52,7 @@ func Open(config Config) (*sql.DB, error) {
 
 // OpenPlain returns a pool with none of those safeguards, for asking what kind of server it is.
 func OpenPlain(config Config) (*sql.DB, error) {
-	options, err := driverOptions(config)
-	if err != nil {
-		return nil, err
-	}
-	plain, err := mysql.NewConnector(options)
+	plain, err := plainConnector(config)
 	if err != nil {
 		return nil, err
 	}

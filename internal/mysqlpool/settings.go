@@ -1,6 +1,7 @@
 package mysqlpool
 
 import (
+	"database/sql/driver"
 	"fmt"
 	"log/slog"
 	"math"
@@ -13,6 +14,14 @@ import (
 // the longest that a frozen or cut-off instance can hold a voucher's row, and
 // with it every other instance's sale.
 const SilenceSeconds = 4
+
+func plainConnector(config Config) (driver.Connector, error) {
+	options, err := driverOptions(config)
+	if err != nil {
+		return nil, err
+	}
+	return mysql.NewConnector(options)
+}
 
 // driverOptions overrides whatever in the DSN the pool's users rely on.
 func driverOptions(config Config) (*mysql.Config, error) {

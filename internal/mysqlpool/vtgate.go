@@ -46,17 +46,18 @@ func TargetOf(ctx context.Context) string {
 func vtgateSetup(config Config) []string {
 	keyspace := config.Vtgate.SetUpIn()
 	return []string{
-		use(keyspace),
+		UseStatement(keyspace),
 		fmt.Sprintf(`SET
 			autocommit = 1, sql_select_limit = DEFAULT, transaction_mode = 'single', transaction_timeout = %d,
 			skip_query_plan_cache = 1, innodb_lock_wait_timeout = 999983`, config.Vtgate.MaxTransaction.Milliseconds()),
-		use(keyspace + "[00]"),
+		UseStatement(keyspace + "[00]"),
 		fmt.Sprintf("SET time_zone = '+00:00', transaction_isolation = '%s', innodb_lock_wait_timeout = %d",
 			strings.ReplaceAll(config.Isolation, " ", "-"), int(math.Ceil(config.LockWait.Seconds()))),
 	}
 }
 
-func use(target string) string { return "USE `" + strings.ReplaceAll(target, "`", "``") + "`" }
+// UseStatement returns the SQL that gives a session a target.
+func UseStatement(target string) string { return "USE `" + strings.ReplaceAll(target, "`", "``") + "`" }
 
 // A vtgateConn gives each statement the target in its context. vtgate answers USE by itself.
 type vtgateConn struct {
@@ -69,7 +70,7 @@ func (c *vtgateConn) aim(ctx context.Context) error {
 	if target == c.target {
 		return nil
 	}
-	if _, err := c.driverConn.ExecContext(ctx, use(target), nil); err != nil {
+	if _, err := c.driverConn.ExecContext(ctx, UseStatement(target), nil); err != nil {
 		return err
 	}
 	c.target = target

@@ -121,7 +121,7 @@ func (k keyspace) voucherWithRef(ctx context.Context, ref string, ifHeld IfHeld)
 func (k keyspace) reserveID(ctx context.Context, campaign string) (id int64, err error) {
 	if campaign != "" {
 		id, err = k.takeIDs(ctx, sale.Slots)
-		return id + sale.SlotOf(sale.CampaignSlot(campaign)-id), err
+		return sale.NextIDInCampaign(id, campaign), err
 	}
 	for range maxIDsPassedOver {
 		if id, err = k.takeIDs(ctx, 1); err != nil || k.IsUp(sale.SlotOf(id)) {

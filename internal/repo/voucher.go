@@ -53,7 +53,7 @@ func (oneServer) insertVoucher(tx *gorm.DB, v *sale.Voucher, _ int64) error {
 	if err := tx.Exec("DELETE FROM voucher WHERE id = ?", v.ID).Error; err != nil {
 		return err
 	}
-	v.ID += sale.SlotOf(sale.CampaignSlot(v.Campaign) - v.ID)
+	v.ID = sale.NextIDInCampaign(v.ID, v.Campaign)
 	return insert()
 }
 

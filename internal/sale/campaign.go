@@ -27,5 +27,8 @@ func (l *Ledger) join(voucher Voucher) error {
 	return nil
 }
 
+// NextIDInCampaign returns the lowest voucher ID, from id on, that is in a campaign's slot.
+func NextIDInCampaign(id int64, name string) int64 { return id + SlotOf(CampaignSlot(name)-id) }
+
 // CampaignSlot returns the slot of a campaign's vouchers.
 func CampaignSlot(name string) int64 { return int64(sha256.Sum256([]byte(name))[0]) }

@@ -13,6 +13,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/seckill/seckill/internal/mysqlpool"
 )
 
 // slots is the number of values in the first byte of a keyspace ID.
@@ -52,7 +54,7 @@ func (k Keyspace) Shard(r Range) string { return fmt.Sprintf("%s[%02x]", k, r.Fr
 
 // Use sends a connection's next statements to a target.
 func Use(ctx context.Context, conn *sql.Conn, target string) error {
-	_, err := conn.ExecContext(ctx, "USE `"+strings.ReplaceAll(target, "`", "``")+"`")
+	_, err := conn.ExecContext(ctx, mysqlpool.UseStatement(target))
 	return err
 }
 

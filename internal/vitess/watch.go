@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
+	"github.com/seckill/seckill/internal/job"
 )
 
 const (
@@ -18,7 +18,6 @@ const (
 	probeTimeout  = time.Second
 	// failuresToGoDown spares a shard that was slow once.
 	failuresToGoDown = 2
-	warnInterval     = 5 * time.Second
 )
 
 // A shard whose commits hang still answers reads, and would keep its callers as long as a dead one.
@@ -36,7 +35,7 @@ type Watch struct {
 	running sync.WaitGroup
 }
 
-// StartWatch looks once, and then goes on until [Watch.Close]. Nothing else may use conns.
+// StartWatch returns once it knows the shards, and goes on until [Watch.Close]. Nothing else may use conns.
 func StartWatch(ctx context.Context, conns *sql.DB, keyspace Keyspace, logger *slog.Logger) (*Watch, error) {
 	conns.SetMaxIdleConns(slots + 1) // one for each probe
 	w := &Watch{Shards: Shards{keyspace: keyspace}, conns: conns, logger: logger}
@@ -52,7 +51,9 @@ func StartWatch(ctx context.Context, conns *sql.DB, keyspace Keyspace, logger *s
 		}
 	}
 	ctx, w.stop = context.WithCancel(ctx)
-	w.running.Go(func() { w.run(ctx) })
+	w.running.Go(func() {
+		job.Repeat(ctx, "asking vtgate for its shards", watchInterval, logger, func(ctx context.Context) (bool, error) { return false, w.look(ctx) })
+	})
 	return w, nil
 }
 
@@ -61,22 +62,6 @@ func (w *Watch) Close() error {
 	w.stop()
 	w.running.Wait()
 	return w.conns.Close()
-}
-
-func (w *Watch) run(ctx context.Context) {
-	ticker := time.NewTicker(watchInterval)
-	defer ticker.Stop()
-	warnings := rate.Sometimes{Interval: warnInterval}
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		if err := w.look(ctx); err != nil && ctx.Err() == nil {
-			warnings.Do(func() { w.logger.Warn("cannot ask vtgate for its shards", "error", err) })
-		}
-	}
 }
 
 // look changes nothing if vtgate itself does not answer.

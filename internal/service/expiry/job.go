@@ -8,9 +8,9 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/seckill/seckill/internal/job"
 	"github.com/seckill/seckill/internal/lock"
 	"github.com/seckill/seckill/internal/sale"
-	"github.com/seckill/seckill/internal/service/job"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/seckill/seckill/internal/job"
 	"github.com/seckill/seckill/internal/sale"
-	"github.com/seckill/seckill/internal/service/job"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/seckill/seckill/internal/job"
 	"github.com/seckill/seckill/internal/sale"
-	"github.com/seckill/seckill/internal/service/job"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seckill/seckill/internal/service/job"
+	"github.com/seckill/seckill/internal/job"
 )
 
 const (

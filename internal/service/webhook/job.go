@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/seckill/seckill/internal/job"
 	"github.com/seckill/seckill/internal/sale"
-	"github.com/seckill/seckill/internal/service/job"
 )
 
 const (
