@@ -21,6 +21,12 @@ func SelfChecking(ctx context.Context) context.Context {
 	return context.WithValue(ctx, selfCheckingKey{}, true)
 }
 
+// InPlaceOfCheck is [SelfChecking] for a lone statement that waits for no row. Like the
+// check, it is given up soon, since it may be the first word to a server that has vanished.
+func InPlaceOfCheck(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(SelfChecking(ctx), quickStepTimeout)
+}
+
 // checkPrimary asks, since only a write would find out by itself, and even that
 // not under an account that read_only does not bind.
 //

@@ -2,11 +2,13 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"gorm.io/gorm"
 
+	"github.com/seckill/seckill/internal/mysqlpool"
 	"github.com/seckill/seckill/internal/sale"
 )
 
@@ -49,7 +51,22 @@ func (s *Store) Read(ctx context.Context, rows Rows) (*sale.Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ask(ctx, s.salePool, shard, "read", func(db *gorm.DB) (*sale.Ledger, error) { return s.lock(db, rows) })
+	read := func(ctx context.Context) (*sale.Ledger, error) {
+		return ask(ctx, s.salePool, shard, "read", func(db *gorm.DB) (*sale.Ledger, error) { return s.lock(db, rows) })
+	}
+	// A refused crowd waits for this read. As in Write, only a second attempt lets the pool ask for the primary.
+	if rows.isOneQuickStatement() {
+		quick, cancel := mysqlpool.InPlaceOfCheck(ctx)
+		defer cancel()
+		if ledger, err := read(quick); !errors.Is(err, sale.ErrUnavailable) {
+			return ledger, err
+		}
+	}
+	return read(ctx)
+}
+
+func (r Rows) isOneQuickStatement() bool {
+	return r.IfHeld == Skip && r.Within == "" && len(r.Orders)+len(r.Buyers)+len(r.Lines) == 0
 }
 
 func (s *Store) lock(db *gorm.DB, rows Rows) (*sale.Ledger, error) {

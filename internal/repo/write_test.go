@@ -2,6 +2,7 @@ package repo_test
 
 import (
 	"database/sql"
+	"strings"
 	"testing"
 	"time"
 
@@ -234,7 +235,7 @@ func TestAShortenedLockWaitEndsWithItsTransaction(t *testing.T) {
 }
 
 // The tests' account is one that read_only does not bind, so no statement fails by itself.
-func TestNoWriteIsAppliedOnADemotedServer(t *testing.T) {
+func TestNothingIsWrittenOrReadOnADemotedServer(t *testing.T) {
 	t.Parallel()
 	dsn, err := testenv.Own(t, testenv.StartMySQL, testenv.MySQLOptions{NoSync: true}).CreateDatabase(t.Context())
 	require.NoError(t, err)
@@ -242,25 +243,47 @@ func TestNoWriteIsAppliedOnADemotedServer(t *testing.T) {
 	store, operator := repotest.MySQL(t, dsn), repotest.Operator(t, dsn)
 	id := repotest.OpenSale(t, store, 1)
 	placeOrders(t, store, id, "a")
-	setReadOnly := func(on bool) {
-		_, err := operator.Exec("SET GLOBAL read_only = ?", on)
+	demote := func() {
+		_, err := operator.Exec("SET GLOBAL read_only = OFF")
+		require.NoError(t, err)
+		require.Eventually(t, func() bool { return store.Ping(t.Context()) == nil },
+			repotest.Timeout, 10*time.Millisecond, "which leaves a connection in the pool")
+		_, err = operator.Exec("SET GLOBAL read_only = ON")
 		require.NoError(t, err)
 	}
 
 	for name, rows := range map[string]repo.Rows{
 		"a voucher":         rowOf(id),
 		"a missing voucher": rowOf(id + 1),
+		"a refused crowd":   {Vouchers: []int64{id}, IfHeld: repo.Skip},
 		"an order":          {Orders: keys("a"), IfHeld: repo.Skip},
 		"an unlocked row":   {Vouchers: []int64{id}, IfHeld: repo.ReadPast},
 		"no row":            {},
 	} {
-		setReadOnly(false)
-		require.Eventually(t, func() bool { return store.Ping(t.Context()) == nil },
-			repotest.Timeout, 10*time.Millisecond, "which leaves a connection in the pool")
-		setReadOnly(true)
+		demote()
 		err := store.Write(t.Context(), rows, func(*sale.Ledger) { assert.Fail(t, "it was applied", name) })
 		require.ErrorIs(t, err, sale.ErrUnavailable, name)
+
+		demote()
+		_, err = store.Read(t.Context(), rows)
+		require.ErrorIs(t, err, sale.ErrUnavailable, name)
 	}
+}
+
+func TestARefusedCrowdsReadLeavesAServerThatHasVanished(t *testing.T) {
+	t.Parallel()
+	testenv.NotOnVitess(t, "it cuts the wire to one server")
+	dsn, server := testenv.Database(t), testenv.SharedMySQL(t)
+	require.NoError(t, migrations.Up(t.Context(), dsn))
+	wire := testenv.Own(t, faultnet.StartTripwire, server.Addr)
+	store := repotest.MySQL(t, strings.Replace(dsn, server.Addr, wire.Addr, 1))
+	id := repotest.OpenSale(t, store, 1)
+
+	fired := wire.Arm("SKIP LOCKED", faultnet.HangReply)
+	ledger, err := store.Read(t.Context(), repo.Rows{Vouchers: []int64{id}, IfHeld: repo.Skip})
+	require.NoError(t, err)
+	assert.Contains(t, ledger.Vouchers, id)
+	<-fired
 }
 
 func charge(orderID, ref string) sale.Charge {

@@ -61,7 +61,7 @@ func allMeasures(f flags) []measure {
 		{"orders", "Committed orders/s, over the textbook flow", peak, textbook, refTextbook, nil},
 		{"orders", "Committed orders/s, over /livez", peak, livez, refCeiling, nil},
 		{"baseline", "Committed orders/s, over the baseline build", peak, source{"baseline-orders", rate}, none, atLeast(0.85)},
-		{"baseline", "Sold-out replies/s, over the baseline build", source{"sold-out", rate}, source{"baseline-sold-out", rate}, none, nil},
+		{"baseline", "Sold-out replies/s, over the baseline build", source{"sold-out", rate}, source{"baseline-sold-out", rate}, none, atLeast(0.90)},
 		{"previous", "Committed orders/s on a plain voucher, over the previous build", peak, source{"previous-orders", rate}, none, atLeast(0.95)},
 		{"limits", "Orders/s with limit_by and a campaign, over a plain voucher's", source{"limited", rate}, peak, none, atLeast(0.60)},
 		{"limits", "… spread over ten vouchers of one campaign", source{"limited-sizes", rate}, peak, none, nil},

@@ -40,7 +40,7 @@ type Reader interface {
 type Cache struct {
 	reader    Reader
 	timeout   time.Duration
-	vouchers  *otter.Cache[int64, entry]
+	vouchers  *otter.Cache[int64, *entry]
 	campaigns *otter.Cache[int64, string] // which never change, and so are kept longer
 	forgotten [cutoffs]cutoff
 	loads     *batch.Group[struct{}, int64, sale.Voucher]
@@ -54,7 +54,7 @@ func NewCache(reader Reader, timeout time.Duration) *Cache {
 	c := &Cache{
 		reader:     reader,
 		timeout:    timeout,
-		vouchers:   shortLived[int64, entry](maxVouchers),
+		vouchers:   shortLived[int64, *entry](maxVouchers),
 		campaigns:  otter.Must(&otter.Options[int64, string]{MaximumSize: maxVouchers}),
 		loadPace:   rate.NewLimiter(loadsPerSecond, loadBurst),
 		firstPage:  newShelf(reader, timeout, firstPageLimits),
@@ -106,8 +106,8 @@ func (c *Cache) RememberRead(v sale.Voucher, began time.Time) {
 	if v.Campaign != "" {
 		c.campaigns.SetIfAbsent(v.ID, v.Campaign)
 	}
-	read, cutoff := entry{voucher: v, began: began, arrived: time.Now()}, c.cutoffOf(v.ID)
-	c.vouchers.Compute(v.ID, func(kept entry, found bool) (entry, otter.ComputeOp) {
+	read, cutoff := &entry{voucher: v, began: began, arrived: time.Now()}, c.cutoffOf(v.ID)
+	c.vouchers.Compute(v.ID, func(kept *entry, found bool) (*entry, otter.ComputeOp) {
 		if !cutoff.admits(began) || found && cutoff.admits(kept.began) && !read.newerThan(kept) {
 			return kept, otter.CancelOp
 		}
@@ -125,7 +125,7 @@ func (c *Cache) Forget(id int64) {
 
 func (c *Cache) cutoffOf(id int64) *cutoff { return &c.forgotten[uint64(id)%cutoffs] }
 
-func (c *Cache) cached(id int64) (entry, bool) {
+func (c *Cache) cached(id int64) (*entry, bool) {
 	e, ok := c.vouchers.GetIfPresent(id)
 	return e, ok && c.cutoffOf(id).admits(e.began)
 }

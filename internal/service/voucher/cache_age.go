@@ -10,7 +10,7 @@ import (
 // maxAge counts from when a read began, however long it then took.
 const maxAge = 500 * time.Millisecond
 
-// An entry is a voucher as one read found it.
+// An entry is a voucher as one read found it. Callers share it, so it never changes.
 type entry struct {
 	voucher sale.Voucher
 	began   time.Time // it shows every commit before this
@@ -19,14 +19,15 @@ type entry struct {
 
 // now moves the database's clock on, so that a cached sale opens on time however
 // this machine's clock is set. Counting from the arrival, it never runs ahead.
-func (e entry) now() sale.Voucher {
-	e.voucher.AsOf = e.voucher.AsOf.Add(time.Since(e.arrived).Truncate(time.Microsecond))
-	return e.voucher
+func (e *entry) now() sale.Voucher {
+	voucher := e.voucher
+	voucher.AsOf = voucher.AsOf.Add(time.Since(e.arrived).Truncate(time.Microsecond))
+	return voucher
 }
 
 // newerThan goes by the last order first: a read that began while a commit was
 // under way is the later one, and yet may not show that commit.
-func (e entry) newerThan(other entry) bool {
+func (e *entry) newerThan(other *entry) bool {
 	if order := e.voucher.LastOrderTime().Compare(other.voucher.LastOrderTime()); order != 0 {
 		return order > 0
 	}

@@ -85,7 +85,7 @@ func (c *Cache) List(ctx context.Context, q sale.VoucherQuery) (sale.Page[sale.V
 	whole, err := from.get(ctx, shared)
 	part := sale.Page[sale.Voucher]{More: whole.More || len(whole.Items) > q.Limit}
 	for _, v := range whole.Items[:min(q.Limit, len(whole.Items))] {
-		part.Items = append(part.Items, entry{voucher: v, arrived: whole.arrived}.now())
+		part.Items = append(part.Items, (&entry{voucher: v, arrived: whole.arrived}).now())
 	}
 	return part, err
 }
