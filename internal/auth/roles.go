@@ -27,4 +27,15 @@ func (r Roles) Any(of Roles) bool { return r&of != 0 }
 // Name returns the name of r's first role, or "" if it has none.
 func (r Roles) Name() string { return roleNames[r&-r] }
 
+// Names returns the name of each of r's roles. It is never nil.
+func (r Roles) Names() []string {
+	names := []string{}
+	for _, role := range allRoles {
+		if r.Any(role) {
+			names = append(names, role.Name())
+		}
+	}
+	return names
+}
+
 func (r Roles) setting() string { return "SECKILL_" + strings.ToUpper(r.Name()) + "_TOKEN" }

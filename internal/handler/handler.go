@@ -143,6 +143,7 @@ func (h *Handler) addRoutes() {
 	route("GET", "/voucher/:id", anyone, h.getVoucher)
 	route("GET", "/voucher/:id/orders", admin|support|reader, h.listVoucherOrders)
 	route("GET", "/voucher/:id/audit", admin|reader, h.auditVoucher)
+	route("GET", "/me", user|admin|payment|support|merchant|reader, showCaller)
 
 	// Each of these enters a gate of its own.
 	handle("GET", "/events", admin|reader, h.readFeed)

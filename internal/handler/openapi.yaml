@@ -557,6 +557,21 @@ paths:
         "500": {$ref: "#/components/responses/Internal"}
         "503": {$ref: "#/components/responses/ReadUnavailable"}
 
+  /me:
+    get:
+      tags: [service]
+      operationId: getCaller
+      summary: Who do these credentials name?
+      security: [{buyerToken: []}, {buyerHeader: []}, {adminToken: []}, {paymentToken: []}, {supportToken: []}, {merchantToken: []}, {readerToken: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Caller"}
+        "400": {$ref: "#/components/responses/InvalidRequest"}
+        "401": {$ref: "#/components/responses/Unauthenticated"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/RateLimited"}
+        "500": {$ref: "#/components/responses/Internal"}
+        "503": {$ref: "#/components/responses/ReadUnavailable"}
+
   /livez:
     get:
       tags: [service]
@@ -816,6 +831,13 @@ components:
       description: It is gone.
       headers:
         X-Request-Id: {$ref: "#/components/headers/RequestId"}
+    Caller:
+      description: The caller.
+      headers:
+        X-Request-Id: {$ref: "#/components/headers/RequestId"}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Caller"}
     Probe:
       description: Yes.
       headers:
@@ -1615,6 +1637,15 @@ components:
           format: int64
           minimum: 0
         server_time: {$ref: "#/components/schemas/Time"}
+    Caller:
+      type: object
+      additionalProperties: false
+      required: [roles]
+      properties:
+        user_id: {$ref: "#/components/schemas/UserId"}
+        roles:
+          type: array
+          items: {type: string, enum: [admin, payment, support, merchant, reader]}
     Probe:
       type: object
       additionalProperties: false

@@ -23,6 +23,10 @@ func TestStaffWithAJWTAreNamedAndAreOnlyBuyersOfTheirOwnOrders(t *testing.T) {
 	}
 	annsOrder, bossesOrder := buy(ann), buy(boss)
 
+	assert.JSONEq(t, `{"user_id": "ann", "roles": []}`, string(s.a.get(ann, "/me").Body))
+	assert.JSONEq(t, `{"user_id": "helper", "roles": ["support", "reader"]}`, string(s.a.get(helper, "/me").Body))
+	assert.JSONEq(t, `{"roles": ["merchant"]}`, string(s.a.get(merchant, "/me").Body))
+
 	type list struct{ Items []order }
 	assert.Equal(t, []order{bossesOrder}, decode[list](t, ok, s.a.get(boss, "/voucher-order")).Items, "a storefront's list")
 	assert.Len(t, decode[list](t, ok, s.a.get(boss, "/voucher-order?status=unpaid")).Items, 2)

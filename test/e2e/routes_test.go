@@ -56,6 +56,7 @@ func TestWhoMayUseEachRoute(t *testing.T) {
 		{"DELETE /voucher/{id}/entry", "", grant{"entry_not_found": "stranger owner"}},
 		{"GET /voucher/{id}/draw", "", grant{"no_line": everyone[ok]}},
 		{"GET /events", "", grant{ok: "admin reader"}},
+		{"GET /me", "", grant{ok: "stranger owner admin payment support merchant reader"}},
 		{"GET /voucher", "", everyone},
 		{"GET /voucher/{id}", "", everyone},
 		{"GET /livez", "", everyone},
