@@ -47,7 +47,7 @@ func TestTheManualListsExactlyTheSettingsAndTheirDefaults(t *testing.T) {
 		want = append(want, variable+"="+flag.Default)
 	}
 
-	manual, err := os.ReadFile("../../docs/operations.md")
+	manual, err := os.ReadFile("../../docs/settings.md")
 	require.NoError(t, err)
 	var documented []string
 	for _, row := range regexp.MustCompile("(?m)^\\| `(SECKILL_\\w+)` \\| (?:`([^`]*)`)?").FindAllStringSubmatch(string(manual), -1) {
@@ -57,7 +57,7 @@ func TestTheManualListsExactlyTheSettingsAndTheirDefaults(t *testing.T) {
 }
 
 func TestEverySecretCanComeFromAFile(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/operations.md")
+	manual, err := os.ReadFile("../../docs/settings.md")
 	require.NoError(t, err)
 	looksSecret := regexp.MustCompile(`_(TOKEN|DSN|URLS?|KEY|PASSWORD|SECRET)$`)
 	for _, flag := range settings() {
