@@ -7,7 +7,7 @@ PKGS      ?= ./...
 TEST       = scripts/test.sh $(if $(filter 1,$(RACE)),-race)
 
 .DEFAULT_GOAL := help
-.PHONY: help run compose cluster cluster-vitess build dist loadtest jmeter bench bench-locks lab chaos test test-mariadb test-vitess test-compose lint servers
+.PHONY: help run compose cluster cluster-vitess build dist loadtest jmeter bench bench-locks lab chaos test test-mariadb test-vitess test-compose screenshots lint servers
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^##@ / { print "\n" substr($$0, 5) } /^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -80,6 +80,9 @@ endif
 
 test-compose: ## Build the image, then sell, load-test and restart on a Docker engine
 	$(WITH_GOPROXY) COMPOSE='$(COMPOSE)' scripts/test-compose.sh
+
+screenshots: ## Make the manual's pictures of the page, in docs/images
+	$(TEST) ./internal/handler/page -run 'Tour|BrowsersChinese' -screenshots '$(CURDIR)/docs/images' $(ARGS)
 
 # The linter's default cache is shared by every clone, and replays findings
 # under the paths of whichever clone made them.

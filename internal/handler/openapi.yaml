@@ -636,7 +636,7 @@ paths:
     get:
       tags: [service]
       operationId: page
-      summary: A page on which to watch, join and run a sale
+      summary: A page for buyers, operators and merchants
       security: []
       responses:
         "200":

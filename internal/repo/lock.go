@@ -45,7 +45,7 @@ type OrderKey struct {
 
 // Read fills a ledger outside any transaction, so each lock ends with its
 // statement. Unlike a plain read, it cannot miss a COMMIT that is under way.
-// It leaves out campaigns and seats.
+// It leaves out campaigns and seats. With [Skip], a missing row proves nothing, not even that the primary was asked.
 func (s *Store) Read(ctx context.Context, rows Rows) (*sale.Ledger, error) {
 	shard, err := s.layout.locate(ctx, &rows)
 	if err != nil {

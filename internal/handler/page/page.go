@@ -1,73 +1,99 @@
-// Package page serves the web page on which people watch, join and run a sale.
+// Package page serves the web page on which people try, join and run a sale.
 //
-// Its source is the HTML, CSS and JavaScript under assets. They are joined into
-// one response at start-up, so there is no build step and no second route.
+// Its source is under assets: a folder for each view, and one for what they share.
+// The files are put into one response at start-up, so there is no build step, no
+// second route, and no mixing of two versions while instances are being replaced.
 package page
 
 import (
-	"crypto/sha256"
+	"crypto/rand"
 	"embed"
 	"encoding/base64"
+	"fmt"
 	"html"
+	"io"
+	"io/fs"
 	"net/http"
+	"path"
 	"strings"
+
+	"github.com/bojanz/currency"
 )
 
 //go:embed assets
 var assets embed.FS
 
-// scripts become one module, in this order: each may use those before it.
-var scripts = []string{"dom.js", "api.js", "orders.js", "crowd.js", "sales.js", "main.js"}
+// Only what has the reply's nonce runs, and what that imports. It can reach only this
+// service, and Trusted Types stops even it from turning a string into markup.
+const policy = "default-src 'none'; script-src 'nonce-%[1]s'; style-src 'nonce-%[1]s'; connect-src 'self'; img-src data:; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
 // Handler serves the page for a service in authMode, "jwt" or "header".
 func Handler(authMode string) http.Handler {
-	style, script := read("style.css"), read(scripts...)
-	body := []byte(strings.NewReplacer(
-		"{{auth}}", html.EscapeString(authMode),
-		"<!-- style -->", "<style>"+style+"</style>",
-		"<!-- script -->", `<script type="module">`+script+"</script>",
-	).Replace(read("index.html")))
-
-	// Only this style and this script run, they can reach only this service, and
-	// Trusted Types stops even them from turning a string into markup.
-	policy := strings.Join([]string{
-		"default-src 'none'",
-		"script-src " + hashSource(script),
-		"style-src " + hashSource(style),
-		"connect-src 'self'",
-		"img-src data:",
-		"base-uri 'none'",
-		"form-action 'none'",
-		"frame-ancestors 'none'",
-		"require-trusted-types-for 'script'",
-	}, "; ")
+	aroundNonces := strings.Split(assemble(authMode), "{{nonce}}")
 
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		nonce := rand.Text()
 		h := w.Header()
 		h.Set("Content-Type", "text/html; charset=utf-8")
-		h.Set("Content-Security-Policy", policy)
+		h.Set("Content-Security-Policy", fmt.Sprintf(policy, nonce))
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Referrer-Policy", "no-referrer")
 		h.Set("Cache-Control", "no-cache")
-		_, _ = w.Write(body) // fails only when the browser has gone
+		_, _ = io.WriteString(w, strings.Join(aroundNonces, nonce)) // fails only when the browser has gone
 	})
 }
 
-// read joins embedded files. A missing one is a bug that any test would show.
-func read(names ...string) string {
-	var joined strings.Builder
-	for _, name := range names {
-		text, err := assets.ReadFile("assets/" + name)
-		if err != nil {
-			panic(err)
-		}
-		joined.Write(text)
+// assemble fills in index.html. A file that cannot be read is a bug that any test would show.
+func assemble(authMode string) string {
+	names, err := fs.Glob(assets, "assets/*/*")
+	if err != nil {
+		panic(err)
 	}
-	// Browsers hash inline code with LF line ends, whatever the checkout has.
-	return strings.ReplaceAll(joined.String(), "\r\n", "\n")
+	var style, views strings.Builder
+	var modules []string
+	for _, name := range names {
+		switch path.Ext(name) {
+		case ".css":
+			style.WriteString(read(name))
+		case ".html":
+			views.WriteString(read(name))
+		case ".js":
+			modules = append(modules, importMapEntry(strings.TrimPrefix(name, "assets/"), read(name)))
+		}
+	}
+	return strings.NewReplacer(
+		"{{auth}}", html.EscapeString(authMode),
+		"{{decimals}}", unusualDecimals(),
+		"{{style}}", read("assets/style.css")+style.String(),
+		"{{views}}", views.String(),
+		"{{modules}}", strings.Join(modules, ",\n"),
+		"{{main}}", read("assets/main.js"),
+	).Replace(read("assets/index.html"))
 }
 
-func hashSource(inline string) string {
-	sum := sha256.Sum256([]byte(inline))
-	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+// importMapEntry lets scripts import a module by its path, and lets a debugger show it there.
+func importMapEntry(name, source string) string {
+	encoded := base64.StdEncoding.EncodeToString([]byte(source + "//# sourceURL=" + name))
+	return fmt.Sprintf("%q: %q", name, "data:text/javascript;base64,"+encoded)
+}
+
+// unusualDecimals lists the currencies whose minor unit is not a hundredth, as in "JPY=0&KWD=3".
+// Browsers disagree about some, and the page must read a price as the importer does.
+func unusualDecimals() string {
+	var pairs []string
+	for _, code := range currency.GetCurrencyCodes() {
+		if digits, _ := currency.GetDigits(code); digits != 2 {
+			pairs = append(pairs, fmt.Sprintf("%s=%d", code, digits))
+		}
+	}
+	return html.EscapeString(strings.Join(pairs, "&"))
+}
+
+func read(name string) string {
+	text, err := assets.ReadFile(name)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
 }

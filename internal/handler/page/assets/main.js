@@ -1,69 +1,40 @@
-// Connects the controls and starts the live updates.
+// Shows the view that the address names, and keeps it up to date.
 
-const pollMs = 1000;
-const roundsPerOrdersPoll = 3;
-const typingPauseMs = 300;
+import { headerMode, serviceURL } from "common/api.js";
+import { $, show } from "common/dom.js";
+import { follow } from "common/live.js";
+import { recheckStaff } from "common/staff.js";
+import { language } from "common/words.js";
+import * as buy from "buy/view.js";
+import * as operate from "operate/view.js";
+import * as redeem from "redeem/view.js";
+import * as tryIt from "try/view.js";
 
-function onSubmit(form, note, action) {
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    attempt($("button", form), note, () => action(form));
-  };
-}
+// A crowd needs many users, which only header mode lets a page invent.
+const views = { ...(headerMode && { try: tryIt }), buy, operate, redeem };
 
-function afterTyping(input, action) {
-  let timer;
-  input.oninput = () => {
-    clearTimeout(timer);
-    timer = setTimeout(action, typingPauseMs);
-  };
-}
-
-function changeAdmin() {
-  refreshSales();
-  refreshAudit();
-}
-
-// The name survives a reload, so that the visitor finds their orders again.
-function rememberUser(input) {
-  input.value = `guest-${randomName().slice(0, 4)}`;
-  try {
-    input.value = sessionStorage.user ??= input.value;
-    input.addEventListener("input", () => (sessionStorage.user = input.value));
-  } catch {
-    // Storage is blocked, and the name lasts for this visit only.
+function showView() {
+  const names = Object.keys(views);
+  const chosen = names.find((name) => `#${name}` === location.hash) ?? names[0];
+  for (const name of names) {
+    show($(`#${name}-view`), name === chosen);
+    $(`#views [href="#${name}"]`).ariaCurrent = name === chosen ? "page" : null;
   }
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  show($("#staff"), chosen !== "buy");
+  $("#language").href = `?lang=${language === "zh" ? "en" : "zh"}#${chosen}`;
+  follow((everything) => Promise.all([views[chosen].refresh(everything), everything && recheckStaff()]));
 }
 
-// The next round waits for this one, so a slow service is not buried in polls.
-// Sales come from a cache and orders do not, so orders are read less often.
-async function poll(round) {
-  if (!document.hidden) await Promise.all([refreshSales(), round % roundsPerOrdersPoll === 0 && refreshOrders()]);
-  setTimeout(poll, pollMs, round + 1);
+// The second click of a double click, and a key that is held, would land on whatever the first has put there.
+function ignore(event) {
+  event.preventDefault();
+  event.stopPropagation();
 }
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("button:not(nav *)") && ignore(event), true);
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && ignore(event), true);
 
-rememberUser($("#user-id"));
-for (const input of [$("#user-id"), $("#user-token")]) {
-  input.addEventListener("input", forgetBuyer);
-  afterTyping(input, refreshOrders);
-}
-afterTyping($("#admin-token"), changeAdmin);
-
-$("#newer").onclick = () => turnPage(trail.slice(0, -1));
-$("#older").onclick = () => nextCursor && turnPage([...trail, nextCursor]);
-$("#create").oninput = () => (draftName = randomName());
-onSubmit($("#create"), $("#create-note"), createSale);
-
-onSubmit($("#crowd"), $("#verdict"), sendCrowd);
-crowdFields.sale.onchange = () => (saleWasPicked = true);
-$("#use-demo-token").onclick = () => {
-  $("#admin-token").value = "demo";
-  changeAdmin();
-};
-offerToCrowd([]);
-drawCrowd();
-drawOutcomes(new Map());
-
-setInterval(() => document.querySelectorAll(".countdown").forEach(drawCountdown), 200);
-poll(0);
 $("#spec").href = serviceURL("openapi.yaml");
+$("#language").textContent = language === "zh" ? "English" : "中文";
+addEventListener("hashchange", showView);
+showView();
