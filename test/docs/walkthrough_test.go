@@ -24,8 +24,8 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 var walkthroughs = []struct{ page, heading string }{
-	{"docs/api.md", "One sale, start to finish"},
-	{"docs/api.md", "A members' drop, from the spreadsheet to the till"},
+	{"docs/walkthrough.md", "One sale, start to finish"},
+	{"docs/walkthrough.md", "A members' drop, from the spreadsheet to the till"},
 	{"docs/lines.md", "A draw, start to finish"},
 	{"docs/events.md", "Follow a sale"},
 }
@@ -53,13 +53,14 @@ func section(t *testing.T, page, heading string) string {
 	return text
 }
 
-func walkthrough(t *testing.T, page, heading string) []step {
+func stepsIn(t *testing.T, markdown string) []step {
 	t.Helper()
 	var steps []step
-	for _, block := range fencedBlock.FindAllStringSubmatch(section(t, page, heading), -1) {
-		if language, text := block[1], block[2]; language == "sh" {
+	for _, block := range fencedBlock.FindAllStringSubmatch(markdown, -1) {
+		switch language, text := block[1], block[2]; language {
+		case "sh":
 			steps = append(steps, step{commands: text})
-		} else {
+		case "text", "json":
 			require.NotEmpty(t, steps, "output is shown before any command")
 			steps[len(steps)-1].shown += text
 		}
@@ -75,11 +76,15 @@ func run(t *testing.T, steps []step, addr string) []string {
 	binary, err := testenv.ServiceBinary()
 	require.NoError(t, err)
 	here := strings.NewReplacer("localhost:8080", addr, "bin/seckill", "'"+binary+"'")
+	for _, program := range []string{"curl", "jq"} {
+		t.Setenv("PATH", filepath.Dir(testenv.Program(t, program))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	}
 	var script strings.Builder
+	script.WriteString("trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n") // what a failed step leaves running
 	for _, step := range steps {
 		script.WriteString(here.Replace(step.commands) + "printf '" + endOfStep + "'\n")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute) // a step may compile
 	defer cancel()
 	var stderr bytes.Buffer
 	shell := exec.CommandContext(ctx, testenv.Program(t, "bash"), "-euo", "pipefail", "-c", script.String())
@@ -90,10 +95,19 @@ func run(t *testing.T, steps []step, addr string) []string {
 	return strings.Split(strings.TrimSuffix(string(stdout), endOfStep), endOfStep)
 }
 
-func TestWalkthroughPrintsWhatThePageShows(t *testing.T) {
-	for _, program := range []string{"curl", "jq"} {
-		t.Setenv("PATH", filepath.Dir(testenv.Program(t, program))+string(os.PathListSeparator)+os.Getenv("PATH"))
+// follow requires that each step prints what is shown after it.
+func follow(t *testing.T, steps []step, addr string) {
+	t.Helper()
+	printed := run(t, steps, addr)
+	require.Len(t, printed, len(steps))
+	for i, step := range steps {
+		// An ellipsis stands for a string that differs from run to run.
+		pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(step.shown), "…", `[^"\n]+`) + "$"
+		assert.Regexp(t, pattern, printed[i], step.commands)
 	}
+}
+
+func TestWalkthroughPrintsWhatThePageShows(t *testing.T) {
 	for name, start := range map[string]func(*testing.T) *testenv.Service{
 		"make run": startDemo,
 		"MySQL and Redis": func(t *testing.T) *testenv.Service {
@@ -102,25 +116,26 @@ func TestWalkthroughPrintsWhatThePageShows(t *testing.T) {
 		},
 	} {
 		for _, w := range walkthroughs {
-			t.Run(name+"/"+w.heading, func(t *testing.T) {
-				steps := walkthrough(t, w.page, w.heading)
-				printed := run(t, steps, start(t).Addr)
-				require.Len(t, printed, len(steps))
-				for i, step := range steps {
-					// An ellipsis stands for a string that differs from run to run.
-					pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(step.shown), "…", `[^"\n]+`) + "$"
-					assert.Regexp(t, pattern, printed[i], step.commands)
-				}
-			})
+			t.Run(name+"/"+w.heading, func(t *testing.T) { follow(t, stepsIn(t, section(t, w.page, w.heading)), start(t).Addr) })
 		}
 	}
 }
 
+func TestTheChineseGuidePrintsWhatItShows(t *testing.T) {
+	testenv.NotOnVitess(t, "the textbook example knows no shards")
+	settings := testenv.Settings(t)
+	service := testenv.Serve(t, settings, map[string]string{"SECKILL_DEMO_VOUCHER": "true"})
+	guide := strings.NewReplacer(
+		"seckill:seckill@tcp(127.0.0.1:3306)/seckill", settings["SECKILL_MYSQL_DSN"],
+		"redis://127.0.0.1:6379", "'"+settings["SECKILL_REDIS_URL"]+"'",
+		"localhost:8090", testenv.FreeAddr(t),
+		"bin/textbook", "'"+t.TempDir()+"'/textbook",
+	).Replace(readFile(t, "docs/guide.zh-CN.md"))
+	follow(t, stepsIn(t, guide), service.Addr)
+}
+
 func TestTheShellCheckOfADrawCanFail(t *testing.T) {
-	for _, program := range []string{"curl", "jq"} {
-		t.Setenv("PATH", filepath.Dir(testenv.Program(t, program))+string(os.PathListSeparator)+os.Getenv("PATH"))
-	}
-	check := walkthrough(t, "docs/lines.md", "A draw, start to finish")[3]
+	check := stepsIn(t, section(t, "docs/lines.md", "A draw, start to finish"))[3]
 	require.Contains(t, check.commands, "NOT FAIR")
 	// The seed "s" ranks the IDs as they stand here. One document serves as both the voucher and its list.
 	const fair = `{"draw_seed":"s", "total":1, "stock":0, "next_cursor":"", "items":[
