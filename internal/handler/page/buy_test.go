@@ -46,7 +46,7 @@ func TestBuyCancelBuyByKeyboard(t *testing.T) {
 	p.click(ownOrder + " .cancel")
 	p.tabTo("#confirm .yes")
 	p.press(kb.Enter)
-	p.sees(ownOrder, `^Demo voucher Cancelled Order cancelled\. \w{20}$`)
+	p.sees(ownOrder, `^Demo voucher Cancelled Order cancelled\. Order ID \w{20}$`)
 	assert.True(t, p.focused(ownOrder), "the button has gone, so its row takes the focus")
 
 	p.click(buy)
@@ -119,14 +119,14 @@ func TestCancellingSaysOnlyWhatIsSo(t *testing.T) {
 
 	p.click(own(late) + " .cancel")
 	p.click("#confirm .yes")
-	p.sees(own(late), `^Ended Cancelled Order cancelled\. \w{20}$`)
+	p.sees(own(late), `^Ended Cancelled Order cancelled\. Order ID \w{20}$`)
 
 	p.click(own(paid) + " .cancel")
 	code := s.pay("ann", paid, "just-in-time")
 	p.click("#confirm .yes")
-	p.sees(own(paid), "^Demo voucher Paid Show this code at the till. "+code+` \w{20} Nothing was changed, because the order is now paid.$`)
+	p.sees(own(paid), "^Demo voucher Paid Show this code at the till. "+code+` Order ID \w{20} Nothing was changed, because the order is now paid.$`)
 	s.change(paid, "refund", "")
-	p.sees(own(paid), `Refunded It was refunded, and its code no longer works. \w{20}$`)
+	p.sees(own(paid), `Refunded It was refunded, and its code no longer works. Order ID \w{20}$`)
 
 	p.click(own(restored) + " .cancel")
 	p.sees("#confirm", "You can restore it only while")
@@ -151,14 +151,17 @@ func TestADrawAndItsLine(t *testing.T) {
 	ann.click(offer(draw) + " summary")
 	ann.sees(offer(draw)+" .proof", fmt.Sprintf(`Your entry \w{20} Commitment %s`, s.sale(draw)["draw_commitment"]))
 
-	ann.sees(offer(draw)+" .note", "You won!|You have not won")
+	ann.sees(offer(draw)+" .note", "You got one!|You have not won")
 	won := s.orders("voucher_id", draw)[0].(fields)
 	winner, loser := ann, bob
 	if won["user_id"] == "bob" {
 		winner, loser = bob, ann
 	}
-	winner.sees(offer(draw)+" .note", "^You won! Pay")
+	winner.sees(offer(draw)+" .note", "^You got one! Pay")
 	winner.sees(ownOrder, "^Signed copy Unpaid")
+	winner.sees(offer(draw)+" .take", "^See your order$")
+	winner.click(offer(draw) + " .take")
+	assert.True(t, winner.focused(ownOrder))
 	loser.sees(offer(draw)+" .note", "^You have not won so far. Your number is 2")
 	s.change(won["id"].(string), "cancel", "")
 	loser.sees(ownOrder, "^Signed copy Unpaid")
@@ -169,7 +172,7 @@ func TestADrawAndItsLine(t *testing.T) {
 	ann.click(offer(full) + " .leave")
 	ann.sees("#confirm", "This cannot be undone")
 	ann.click("#confirm .yes")
-	ann.sees(offer(full)+" .note", "^You left the line")
+	ann.sees(offer(full)+" .note", "^You gave up your entry")
 }
 
 func TestAGuestIsTheSameBuyerInANewTab(t *testing.T) {

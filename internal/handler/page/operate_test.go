@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -28,7 +29,7 @@ func TestControlsFollowTheTokensRealRole(t *testing.T) {
 	const controls = "#operate-view button:not(.choice)"
 
 	for _, tc := range []struct{ token, want string }{
-		{admin, "New sale Its orders Edit Hide Pause Delete End now Find Record a payment Cancel the order"},
+		{admin, "New sale Its orders Edit Hide Pause End now Find Record a payment Cancel the order"},
 		{"support", "Its orders Find Cancel the order"},
 		{"reader", "Its orders Find"},
 		{"payment", "Find Record a payment"},
@@ -61,7 +62,7 @@ func TestASaleFromDraftToEndWithAWrongClock(t *testing.T) {
 	p.tabTo("#all-sales .new")
 	p.press(kb.Enter + "Tickets" + kb.Tab)
 	p.fill(term("stock"), "３")
-	p.fill(term("price_cents"), "19,99")
+	p.fill(term("price_cents"), "19,99 €")
 	p.fill(term("currency"), "eur")
 	p.fill(term("pay_within_seconds"), "1.5")
 	p.pick(term("begin_time"), "2099-11-03T20:00")
@@ -90,10 +91,10 @@ func TestASaleFromDraftToEndWithAWrongClock(t *testing.T) {
 	p.sees("#sale .audit", `998 \+ 2 = 1,000`)
 
 	p.doubleClick("#sale .pause", func() { p.sees("#sale", "Paused .* Resume") })
-	p.click("#sale .delete")
-	p.click("#confirm .yes")
-	p.sees("#sale > .note", "cannot be deleted")
-	p.sees("#sale .badge", "Paused")
+	s.meddle("PATCH /voucher", loseRequest)
+	p.click("#sale .publish")
+	p.sees("#sale > .note", "did not answer")
+	assert.Equal(t, true, s.sale(2)["paused"], "a double click counts once")
 	p.click("#sale .end")
 	p.sees("#confirm", "^End “A colleague's title” now")
 	p.click("#confirm .yes")
@@ -113,24 +114,25 @@ func TestTheFormComplainsInItsOwnWords(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	s.buy("ann", 1)
-	p := s.open("#operate", inZone("Europe/Berlin"))
+	p := s.open("#operate", inZone("Europe/Berlin"), chromedp.EmulateViewport(320, 480))
 	p.signIn(admin)
 	refuses := func(name, want string) {
 		t.Helper()
 		p.click(saveTerms)
 		p.sees(termsNote, want)
 		require.True(t, p.focused(term(name)), "the field at fault takes the focus")
+		require.Equal(t, "true", p.eval(fmt.Sprintf("%s.getBoundingClientRect().bottom <= innerHeight", visible(termsNote))), "and its message is in sight")
 	}
 
 	p.click("#all-sales .new")
 	refuses("title", "^“Title” must have 1 to 200 characters.$")
 	p.fill(term("title"), "Tickets")
-	for _, price := range []string{"100000000", "1,299", "1,0000", "12.345", "-1", "cheap"} {
+	for _, price := range []string{"100000000", "1,299", "1,0000", "12.345", "-1", "cheap", "$5", "."} {
 		p.fill(term("price_cents"), price)
 		refuses("price_cents", "^“Price” must be a plain number from 0 to 90,000,000, with up to 2 decimals.$")
 	}
 	p.fill(term("currency"), "JPY")
-	p.fill(term("price_cents"), "1,299")
+	p.fill(term("price_cents"), "￥1,299")
 
 	p.pick(term("begin_time"), "2099-07-01T20:00")
 	p.pick(term("end_time"), "2099-07-01T19:00")
@@ -169,7 +171,7 @@ func TestAnOrderIsFoundByWhateverItsCustomerKnows(t *testing.T) {
 	p := s.open("#operate")
 	p.signIn(admin)
 
-	for _, clue := range []string{order, " #" + strings.ToUpper(order[:10]+" "+order[10:]), "李雷", code, strings.ToLower(code)} {
+	for _, clue := range []string{order, " #" + strings.ToUpper(order[:10]+" "+order[10:]), "李雷", code, "券码：" + strings.ToLower(code)} {
 		p.find(clue)
 		p.sees("#order", "Used Order ID "+order)
 	}

@@ -41,6 +41,8 @@ func TestOnlyOneAnswerSaysToHandItOver(t *testing.T) {
 	p.press("25QX") // the next customer's, from a scanner
 	assert.Empty(t, p.text(".answer"), "no answer stands beside another code")
 	p.press(kb.Enter)
+	p.sees(".answer", "^✕ .* A code has 20 letters and digits, and this has 4")
+	p.check(order)
 	p.sees(".answer", "^✕ .* No order has this code")
 
 	order, code = paid("bob")

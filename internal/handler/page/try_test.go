@@ -89,7 +89,7 @@ func TestBotsAgainstPeopleShowsWhatWasSold(t *testing.T) {
 	p.sees("#bots > .note", "need the admin token")
 	p.signIn(admin)
 	p.click("#bots button")
-	p.sees("#bots .result", `^(Bots were \d+ of \d+ entrants, and got \d+ of 10 units\. ?){3}$`)
+	p.sees("#bots .result", `^(Bots had \d+ of \d+ accounts, and got \d+ of 10 units\. ?){3}$`)
 
 	for round := 1; round <= 3; round++ {
 		won := captures(`user_id:(bot)-`, fmt.Sprint(s.orders("voucher_id", 1+round)))
@@ -97,6 +97,7 @@ func TestBotsAgainstPeopleShowsWhatWasSold(t *testing.T) {
 		p.sees(shown, fmt.Sprintf("got %d of 10 units", len(won)))
 		assert.Equal(t, fmt.Sprint(len(won)), p.eval(allVisible(shown+" .bot")+".length"))
 	}
+	assert.Len(t, s.call("X-User-Id", "ann", "GET", "/voucher", "")["items"], 1, "buyers are not shown them")
 	assert.NotContains(t, s.sale(2), "draw_time")
 	assert.EqualValues(t, 100, s.sale(3)["entries"])
 	assert.EqualValues(t, 190, s.sale(4)["entries"])

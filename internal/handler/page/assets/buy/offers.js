@@ -9,11 +9,11 @@ import { refreshNow } from "common/live.js";
 import { drawSale } from "common/sales.js";
 import { quoted, t } from "common/words.js";
 import { buyer, remember } from "buy/buyer.js";
-import { orders } from "buy/orders.js";
+import { goToOrder, orders } from "buy/orders.js";
 import { forgetOutdatedRefusals, noteRefusal, standingIn } from "buy/standing.js";
 
 const filter = $("#offers select");
-const ways = { buy: t("Buy"), draw: t("Enter the draw"), line: t("Join the line") };
+const ways = { buy: t("Buy"), draw: t("Enter the draw"), line: t("Join the line"), owned: t("See your order") };
 
 export const offers = pagedList($("#offers"), {
   size: 5,
@@ -25,6 +25,8 @@ export const offers = pagedList($("#offers"), {
 });
 
 function wayInto(sale) {
+  const order = buyer.orders.get(sale.id);
+  if (order) return order.status === "unpaid" || order.status === "paid" ? "owned" : "buy";
   if (sale.draw_time && !hasPassed(sale.draw_time)) return "draw";
   return sale.state === "drawing" || (sale.state === "sold_out" && (sale.waitlist || sale.draw_time)) ? "line" : "buy";
 }
@@ -43,7 +45,7 @@ function drawRow(row, sale) {
   const isWaiting = entry?.status === "waiting";
   row.dataset.way = wayInto(sale);
   drawSale(row, sale);
-  fill(row, { take: ways[row.dataset.way], terms: termsOf(sale) });
+  fill(row, { take: ways[row.dataset.way], leave: sale.state === "drawing" ? t("Leave the draw") : t("Leave the line"), terms: termsOf(sale) });
 
   const mayWork = sale.state === "open" || sale.state === "drawing" || row.dataset.way === "line";
   $(".take", row).classList.toggle("primary", mayWork && !buyer.orders.has(sale.id));
@@ -57,12 +59,14 @@ function drawRow(row, sale) {
   drawFigures($(".proof ul", row), [[t("Your entry"), entry?.id], [t("Commitment"), sale.draw_commitment], [t("Seed"), sale.draw_seed]]);
 }
 
-function termsOf({ requires, waiting }) {
-  return [requires && t("Members only"), waiting && t("{waiting} waiting", { waiting })].filter(Boolean).join(" · ");
+function termsOf({ requires, waiting, state }) {
+  const line = waiting && (state === "drawing" ? t("{waiting} entered", { waiting }) : t("{waiting} waiting", { waiting }));
+  return [requires && t("Members only"), line].filter(Boolean).map((term) => `· ${term}`).join(" ");
 }
 
 // The button works in every state: what is on screen may be a second old, and the service decides.
 function take(sale, way) {
+  if (way === "owned") return goToOrder(buyer.orders.get(sale.id));
   return act(buyer, sale, async (who) => {
     if (way !== "buy") return who.entries.set(sale.id, await call("POST", `voucher/${sale.id}/entry`, who.caller));
     remember(who, await call("POST", "voucher-order", who.caller, { voucher_id: sale.id }));
@@ -72,8 +76,8 @@ function take(sale, way) {
 
 async function leave(sale) {
   const who = buyer;
-  const question = t("Leave the line for {title}?", { title: quoted(sale.title) });
-  if (!(await confirmed({ question, warning: t("This cannot be undone. You cannot enter it again."), yes: t("Leave the line") }))) return;
+  const question = t("Give up your entry for {title}?", { title: quoted(sale.title) });
+  if (!(await confirmed({ question, warning: t("This cannot be undone. You cannot enter it again."), yes: t("Give it up") }))) return;
   await act(who, sale, async () => who.entries.set(sale.id, await call("DELETE", `voucher/${sale.id}/entry`, who.caller)));
 }
 

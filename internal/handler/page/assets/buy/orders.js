@@ -31,6 +31,11 @@ export async function refreshOrders(who) {
   await sales.load(orders.items(), who.caller).finally(orders.draw);
 }
 
+export function goToOrder({ id }) {
+  const row = [...$("#own-orders ul").children].find((row) => row.dataset.key === id);
+  (row ?? $("#own-orders")).focus();
+}
+
 const hasAttemptLeft = (order) => (order.attempts ?? 1) < sales.of(order)?.max_attempts;
 const canRestore = (order) => ["cancelled", "expired"].includes(order.status) && hasAttemptLeft(order) && sales.of(order).state === "open";
 

@@ -40,7 +40,7 @@ export function standingIn(who, sale) {
 function aboutOrder(order, entry) {
   switch (order.status) {
     case "unpaid":
-      return [entry?.status === "won" ? t("You won! Pay for your order to keep it.") : t("Order placed. Pay for it to keep it."), "good"];
+      return [entry?.status === "won" ? t("You got one! Pay for your order to keep it.") : t("Order placed. Pay for it to keep it."), "good"];
     case "paid":
       return [t("You have bought this. Each buyer gets one."), "good"];
     case "cancelled":
@@ -57,9 +57,9 @@ function aboutEntry(entry, sale) {
     case "waiting":
       return aboutWaiting(entry, sale);
     case "won":
-      return [t("You won! See your orders."), "good"];
+      return [t("You got one! See your orders."), "good"];
     case "withdrawn":
-      return [t("You left the line, and cannot enter it again.")];
+      return [t("You gave up your entry, and cannot enter again.")];
     case "passed_over":
       return [t("Your turn was passed over, as you held another order from this campaign.")];
     default:
@@ -71,6 +71,6 @@ function aboutWaiting({ rank, created_at }, { state, draw_time }) {
   const wasInDraw = Date.parse(created_at) < Date.parse(draw_time);
   if (wasInDraw && !hasPassed(draw_time)) return [t("You are in the draw, which is on {time}.", { time: moment(draw_time) }), "good"];
   if (!rank || (wasInDraw && (state === "drawing" || state === "paused"))) return [t("The winners are being chosen."), "good"];
-  if (wasInDraw) return [t("You have not won so far. Your number is {rank}, and units that come back go to the lowest.", { rank }), "warn"];
-  return [t("You are in line. Your number is {rank}, and units that come back go to the lowest.", { rank }), "good"];
+  if (wasInDraw) return [t("You have not won so far. Your number is {rank}, and a unit that comes back goes to the lowest still waiting.", { rank }), "warn"];
+  return [t("You are in line. Your number is {rank}, and a unit that comes back goes to the lowest still waiting.", { rank }), "good"];
 }

@@ -16,6 +16,13 @@ export function amount(minorUnits, currency) {
   });
 }
 
+// How people mark a price in this currency.
+export function signsOf(currency) {
+  if (!/^[A-Z]{3}$/.test(currency)) return [];
+  const sign = (currencyDisplay) => new Intl.NumberFormat(locale, { style: "currency", currency, currencyDisplay }).formatToParts(0).find(({ type }) => type === "currency").value;
+  return [currency, sign("symbol"), sign("narrowSymbol"), ...(currency === "CNY" ? ["元"] : [])];
+}
+
 // Of a sale or an order.
 export const price = ({ price_cents, currency }) => (price_cents ? amount(price_cents, currency) : t("Free"));
 

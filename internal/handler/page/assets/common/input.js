@@ -10,19 +10,26 @@ export const invalid = (input) => new Problem({ code: "invalid_request", field: 
 // A Chinese keyboard types wide digits and stops, and pasted text brings invisible marks.
 const narrow = (text) => text.normalize("NFKC").replaceAll("。", ".").replace(/\p{Cf}/gu, "").trim();
 
-// An order's ID or a code, however it was grouped or misread.
-export const compactCode = (text) => narrow(text).replace(/[\s\p{Dash}#]/gu, "").toLowerCase().replaceAll("o", "0").replace(/[il]/g, "1");
+export const codeLength = 20; // as an order's ID
+
+// An order's ID or a code, however it was labelled, grouped or misread.
+export const compactCode = (text) => narrow(text).replace(/^.*:|[\s\p{Dash}#]/gu, "").toLowerCase().replaceAll("o", "0").replace(/[il]/g, "1");
 
 // Each of these returns null for an empty field.
 export const readText = (input) => input.value.trim() || null;
 
-// Returns a whole number of units of 10^-decimals. "1,299" may be either, so it is taken only if there are no decimals.
-export function readNumber(input, decimals = 0) {
-  const text = narrow(input.value);
-  if (!text) return null;
-  if (/^[1-9]\d{0,2}( \d{3})+$/.test(text) || (decimals === 0 && /^[1-9]\d{0,2}(,\d{3})+$/.test(text))) return Number(text.replace(/\D/g, "")) * 10 ** decimals;
-  const [, whole, fraction = ""] = /^(\d*)(?:(?:\.|,(?!\d{3}$))(\d+))?$/.exec(text.replace(/,(?=\d{3}(,\d{3})*\.)/g, "")) ?? [];
-  if (whole === undefined || (fraction.length > decimals && (fraction.length >= 3 || /[1-9]/.test(fraction.slice(decimals))))) throw invalid(input);
+// Returns a whole number of units of 10^-decimals. signs may stand around it, as "#" or "€" do.
+export function readNumber(input, decimals = 0, signs = []) {
+  const text = signs.reduce((rest, sign) => rest.replace(narrow(sign), ""), narrow(input.value)).trim();
+  if (!input.value.trim()) return null;
+
+  // "1,299" may be a thousand or one, so its comma groups digits only where it cannot be the decimal mark.
+  const isGrouped = /^[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?$/.test(text) && (decimals === 0 || !/^\d+,\d{3}$/.test(text));
+  const [, whole, fraction = ""] = /^(\d+|(?=\.))(?:(?:\.|,(?!\d{3}))(\d+))?$/.exec(isGrouped ? text.replace(/[, ]/g, "") : text) ?? [];
+
+  // Spare zeros are harmless, but three of them may be a group.
+  const isTooFine = fraction.length > decimals && (fraction.length >= 3 || /[1-9]/.test(fraction.slice(decimals)));
+  if (whole === undefined || isTooFine) throw invalid(input);
   return Number(whole + fraction.padEnd(decimals, "0").slice(0, decimals));
 }
 
@@ -47,15 +54,19 @@ export const labelOf = (input) => quoted($("span", input.labels[0]).textContent)
 export function complain(form, problem, rules) {
   const input = problem.field && form.elements.namedItem(problem.field);
   const rule = problem.isUnreadable ? unreadableTime : rules[problem.field];
-  say($(".note", form), input && rule ? rule(labelOf(input)) : explain(problem), "bad");
-  if (!input) return;
-  input.closest("details")?.setAttribute("open", "");
-  input.ariaInvalid = "true";
-  input.focus();
+  const note = $(".note", form);
+  if (input) {
+    input.closest("details")?.setAttribute("open", "");
+    input.labels[0].after(note); // on a phone, the form's end is out of sight
+    input.ariaInvalid = "true";
+    input.focus();
+  }
+  say(note, input && rule ? rule(labelOf(input)) : explain(problem), "bad");
+  note.scrollIntoView({ block: "nearest" });
 }
 
 export function clearComplaint(form) {
-  say($(".note", form));
+  say(form.insertBefore($(".note", form), $(".buttons", form)));
   for (const input of form.elements) input.ariaInvalid = null;
 }
 

@@ -55,7 +55,7 @@ export const changes = {
 };
 
 const rules = {
-  payment_ref: (label) => t("{label} must have 1 to 128 bytes.", { label }),
+  payment_ref: (label) => t("Fill in {label}, with up to 128 bytes.", { label }),
   expires_at: (label) => t("{label} must be in the future, and after {time}.", { label, time: moment(pending.order.expires_at) }),
   reason: (label) => t("{label} can have up to 1,000 bytes.", { label }),
 };

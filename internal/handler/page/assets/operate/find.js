@@ -3,7 +3,7 @@
 import { call, get, nullIfMissing } from "common/api.js";
 import { $, fill, fromTemplate, onSubmit, setText, syncRows } from "common/dom.js";
 import { drawBadge, moment, statusOf } from "common/format.js";
-import { clearComplaint, compactCode, complain, labelOf, readNumber, readText, readTime } from "common/input.js";
+import { clearComplaint, codeLength, compactCode, complain, labelOf, readNumber, readText, readTime } from "common/input.js";
 import { pagedList } from "common/list.js";
 import { watch } from "common/live.js";
 import { salesOfOrders } from "common/sales.js";
@@ -57,20 +57,20 @@ function choose(order) {
 }
 
 async function readingsOf(clue) {
-  const filters = { voucher_id: readNumber(inputs.voucher_id)?.toString(), status: inputs.status.value, created_from: readTime(inputs.created_from), created_to: readTime(inputs.created_to) };
+  const filters = { voucher_id: readNumber(inputs.voucher_id, 0, ["#"])?.toString(), status: inputs.status.value, created_from: readTime(inputs.created_from), created_to: readTime(inputs.created_to) };
   const mayList = may("support", "reader");
   if (!clue) return mayList ? [listing("", filters)] : [];
 
-  const candidates = [];
-  if (/^[0-9a-z]{20}$/.test(compactCode(clue))) candidates.push(single(t("As an order ID"), compactCode(clue)));
+  const code = compactCode(clue);
+  const hasFormOfCode = code.length === codeLength && /^\w+$/.test(code);
+  const candidates = hasFormOfCode ? [single(t("As an order ID"), code)] : [];
   if (mayList && new Blob([clue]).size <= 128) {
     candidates.push(listing(t("As a user ID"), { ...filters, user_id: clue }), listing(t("As a payment reference"), { ...filters, payment_ref: clue }));
   }
   const pages = await Promise.all(candidates.map(({ read }) => read({ limit: 1 })));
   const matches = candidates.filter((_, i) => pages[i].items.length > 0);
   // Unknown codes are rationed, so this comes last.
-  if (matches.length > 0 || !may() || compactCode(clue).length !== 20) return matches;
-  return [single("", await orderIDOf(compactCode(clue)))];
+  return matches.length === 0 && hasFormOfCode && may() ? [single("", await orderIDOf(code))] : matches;
 }
 
 // A code that cannot be redeemed still names its order.

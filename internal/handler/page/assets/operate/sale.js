@@ -62,6 +62,7 @@ function update(read) {
     pause: sale.paused ? t("Resume") : t("Pause"),
   });
   show($(".end", panel), sale.state !== "ended");
+  show($(".delete", panel), sale.stock === sale.total && !sale.entries);
   show($(".buttons", panel), sale.state !== "gone");
   addToPlot(sale);
   listener(sale);

@@ -3,7 +3,7 @@
 import { call, randomName } from "common/api.js";
 import { serverNow } from "common/clock.js";
 import { $, fill, onSubmit } from "common/dom.js";
-import { decimalsOf, moment } from "common/format.js";
+import { decimalsOf, moment, signsOf } from "common/format.js";
 import { asLocalTime, clearComplaint, complain, invalid, labelOf, readNumber, readText, readTime } from "common/input.js";
 import { may, onStaffChange, staff } from "common/staff.js";
 import { quoted, t } from "common/words.js";
@@ -12,6 +12,7 @@ const dialog = $("#terms");
 const form = $("form", dialog);
 const inputs = form.elements;
 const currency = () => inputs.currency.value.normalize("NFKC").trim().toUpperCase();
+const decimals = () => decimalsOf(currency());
 
 // How each field is read into the API's units, and written back.
 const text = { read: readText };
@@ -23,10 +24,16 @@ const fields = {
   stock: whole,
   total: whole,
   currency: { read: () => currency() || null },
-  price_cents: { read: (input) => readNumber(input, decimalsOf(currency())) ?? 0, write: (n) => (n / 10 ** decimalsOf(currency())).toFixed(decimalsOf(currency())) },
+  price_cents: {
+    read: (input) => readNumber(input, decimals(), signsOf(currency())) ?? 0,
+    write: (minorUnits) => (minorUnits / 10 ** decimals()).toFixed(decimals()),
+  },
   begin_time: { ...time, read: (input) => readTime(input) ?? (draft.sale && new Date(serverNow())) },
   end_time: time,
-  pay_within_seconds: { read: (input) => (input.value.trim() ? Math.round(0.6 * readNumber(input, 2)) : null), write: (seconds) => Number((seconds / 60).toFixed(2)) },
+  pay_within_seconds: {
+    read: (input) => (input.value.trim() ? Math.round((60 * readNumber(input, 2)) / 100) : null),
+    write: (seconds) => Number((seconds / 60).toFixed(2)),
+  },
   draw_time: time,
   waitlist: tick,
   hidden: tick,
@@ -50,10 +57,10 @@ const rules = {
   currency: (label) => t("{label} must be a code of three letters, such as EUR or CNY.", { label }),
   price_cents: (label) => inputs.auto_confirm.checked
     ? t("{label} must be 0 in a sale that needs no payment step.", { label })
-    : t("{label} must be a plain number from 0 to {most}, with up to {decimals|decimal|decimals}.", { label, most: 9e9 / 10 ** decimalsOf(currency()), decimals: decimalsOf(currency()) }),
+    : t("{label} must be a plain number from 0 to {most}, with up to {decimals|decimal|decimals}.", { label, most: 9e9 / 10 ** decimals(), decimals: decimals() }),
   begin_time: inRange,
   end_time: (label) => t("{label} must be after {opens}, which is {time}.", { label, opens: labelOf(inputs.begin_time), time: moment(opening()) }),
-  pay_within_seconds: (label) => t("{label} must be a number above 0, and at most {most}, which is a year.", { label, most: 525_600 }),
+  pay_within_seconds: (label) => t("{label} must be a plain number above 0, and at most {most}, which is a year.", { label, most: 525_600 }),
   draw_time: (label) => t("{label} must be in the future, between {opens} and {ends}. It cannot change once anyone has entered.", { label, opens: labelOf(inputs.begin_time), ends: labelOf(inputs.end_time) }),
   publish_at: inRange,
   redeem_until: inRange,

@@ -3,7 +3,7 @@
 import { Problem, call, get, randomName } from "common/api.js";
 import { $, fill, onSubmit, show, whileBusy } from "common/dom.js";
 import { inWords, price, timeOfDay } from "common/format.js";
-import { compactCode } from "common/input.js";
+import { codeLength, compactCode } from "common/input.js";
 import { explain } from "common/problems.js";
 import { saleNumber } from "common/sales.js";
 import { onStaffChange, staff } from "common/staff.js";
@@ -30,6 +30,7 @@ export const refresh = () => {};
 
 async function ask(mine, dryRun) {
   const code = compactCode(input.value);
+  if (code.length !== codeLength) return draw("refused", "", t("A code has {codeLength} letters and digits, and this has {length}.", { codeLength, length: code.length }));
   const ref = unanswered.get(code) ?? `page-${randomName()}`;
   mine.isCheck = dryRun;
   if (!dryRun) unanswered.set(code, ref);

@@ -33,7 +33,7 @@ function refusalCode(problem) {
   return problem.code;
 }
 
-// Each way of selling returns those who took part, with won set.
+// Each way of selling returns its sale's ID and those who took part, with won set.
 async function firstCome(terms, crowd, admin) {
   const { id } = await call("POST", "voucher", admin, { ...terms, paused: true });
   const opened = sleep(reactionMs).then(() => call("PATCH", `voucher/${id}`, admin, { paused: false }));
@@ -45,7 +45,7 @@ async function firstCome(terms, crowd, admin) {
     for (let asks = 1; outcome === "paused" && asks < maxAsks; asks++) outcome = await sleep(botPauseMs).then(() => buy(buyer));
     return { ...buyer, won: outcome === "won" };
   }
-  return Promise.all(crowd.map(compete));
+  return { id, entrants: await Promise.all(crowd.map(compete)) };
 }
 
 async function draw(terms, crowd, admin) {
@@ -57,7 +57,8 @@ async function draw(terms, crowd, admin) {
     await sleep(reactionMs);
     if ((await get(`voucher/${id}`)).state === "drawing") continue;
     const drawn = new Map((await get(`voucher/${id}/draw`, null, { limit: 1000 })).items.map((entry) => [entry.id, entry.status]));
-    return crowd.flatMap((entrant, i) => (drawn.has(entries[i].id) ? { ...entrant, won: drawn.get(entries[i].id) === "won" } : []));
+    const inTime = crowd.map((entrant, i) => ({ ...entrant, status: drawn.get(entries[i].id) })).filter(({ status }) => status);
+    return { id, entrants: inTime.map((entrant) => ({ ...entrant, won: entrant.status === "won" })) };
   }
   throw new Problem({ code: "draw_pending" });
 }
@@ -67,7 +68,7 @@ function drawRound({ row, name, lesson }, entrants = []) {
   const winners = entrants.filter(({ won }) => won);
   const facts = { bots: countBots(entrants), entrants: entrants.length, taken: countBots(winners), units: winners.length };
   const isPlayed = entrants.length > 0;
-  fill(row, { name, lesson: isPlayed ? lesson : "", result: isPlayed ? t("Bots were {bots} of {entrants} entrants, and got {taken} of {units} units.", facts) : "" });
+  fill(row, { name, lesson: isPlayed ? lesson : "", result: isPlayed ? t("Bots had {bots} of {entrants} accounts, and got {taken} of {units} units.", facts) : "" });
 
   $(".units", row).replaceChildren(...Array.from({ length: units }, (_, i) => {
     const unit = document.createElement("span");
@@ -84,7 +85,9 @@ async function run() {
   for (const round of rounds) {
     fill(round.row, { result: t("Selling…") });
     try {
-      drawRound(round, await round.play({ title: round.name, stock: units }, gather(round.accounts), admin));
+      const { id, entrants } = await round.play({ title: round.name, stock: units }, gather(round.accounts), admin);
+      await call("PATCH", `voucher/${id}`, admin, { hidden: true }); // or it would push the buyers' sales off their first page
+      drawRound(round, entrants);
     } catch (problem) {
       drawRound(round);
       return say(note, explain(problem), "bad");
