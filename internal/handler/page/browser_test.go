@@ -128,11 +128,19 @@ func (p tab) do(steps ...step) {
 	require.NoError(p.t, chromedp.Do(p.ctx, steps...))
 }
 
-// click waits until the element can be pressed, as a visitor would.
+// click waits until the element can be pressed, and aims again if the reply to an earlier step has just moved it.
 func (p tab) click(selector string) {
 	p.t.Helper()
-	p.await(fmt.Sprintf(`%s?.ariaDisabled !== "true" && %[1]s !== undefined`, visible(selector)))
-	p.do(chromedp.Click(chromedp.CSS(selector)))
+	for range 10 {
+		p.await(fmt.Sprintf(`%s?.ariaDisabled !== "true" && %[1]s !== undefined`, visible(selector)))
+		p.eval(fmt.Sprintf(`window.hit = false, addEventListener("click", (event) => {
+			if (!(window.hit = event.target.closest(%q) !== null)) event.preventDefault(), event.stopPropagation();
+		}, { capture: true, once: true })`, selector))
+		if p.do(chromedp.Click(chromedp.CSS(selector))); p.eval("window.hit") == "true" {
+			return
+		}
+	}
+	p.t.Fatalf("no click reaches %s", selector)
 }
 
 // doubleClick lets the page answer the first click before the second lands in the same place.

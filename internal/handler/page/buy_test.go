@@ -145,7 +145,7 @@ func TestADrawAndItsLine(t *testing.T) {
 	for _, p := range []tab{ann, bob} {
 		p.sees(offer(draw), `Draw in 00:5\d:\d\d .* Enter the draw$`)
 	}
-	s.edit(draw, fmt.Sprintf(`{"draw_time": %q}`, fromNow(6*time.Second)))
+	s.edit(draw, fmt.Sprintf(`{"draw_time": %q}`, fromNow(8*time.Second)))
 	ann.click(offer(draw) + " .take")
 	bob.click(offer(draw) + " .take")
 	ann.click(offer(draw) + " summary")
@@ -212,11 +212,14 @@ func TestASlowReplyStaysWithItsUser(t *testing.T) {
 	p := s.openAs("ann")
 	release := s.hold("POST /voucher-order", func() { p.click(offer(1) + " .take") })
 	p.fill("#buyer .user", "bob")
+	// A message that the next poll took away would be just as wrong.
+	p.eval(fmt.Sprintf(`((note) => new MutationObserver(() => (window.toldBob += note.textContent))
+		.observe(note, { childList: true }))(document.querySelector(%q), (window.toldBob = ""))`, offer(1)+" .note"))
 	release()
 	p.await(`performance.getEntriesByType("resource").some(({ responseStatus }) => responseStatus === 201)`)
 	p.sees(offer(1), "99 of 100 left")
 	p.sees("#own-orders .empty", "^None yet")
-	assert.Empty(t, p.text(offer(1)+" .note"))
+	assert.Empty(t, p.eval("window.toldBob"))
 
 	p.fill("#buyer .user", "ann")
 	p.sees(offer(1)+" .note", "^Order placed")

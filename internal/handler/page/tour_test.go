@@ -123,7 +123,8 @@ func TestItSpeaksTheBrowsersChinese(t *testing.T) {
 	p.click(offer(3) + " .take")
 	p.sees(offer(3), "^Paid 已售罄 0 件可售，共 0 件 免费 抢购 目前没有库存。$")
 
-	p.click("#language")
+	p.tabTo("#language")
+	p.press(kb.Enter)
 	p.sees(offer(3), "^Paid Sold out")
 }
 

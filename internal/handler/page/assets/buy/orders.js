@@ -14,6 +14,9 @@ import { buyer, remember } from "buy/buyer.js";
 
 const sales = salesOfOrders();
 
+// For each row with a message, whether that still holds for the order as it is now.
+const isNoteTrue = new WeakMap();
+
 export const orders = pagedList($("#own-orders"), {
   size: 10,
   eager: true, // a winner's order must not wait behind a button
@@ -70,11 +73,11 @@ async function change(row, who, order, action) {
     const changed = await call("POST", `voucher-order/${order.id}/${action}`, who.caller, { version: order.version });
     remember(who, changed);
     orders.put(changed);
-    await refreshNow();
   } catch (problem) {
-    await refreshNow(); // first, so that the message is tied to the facts that caused it
     say(note, explain(problem), "bad");
+    isNoteTrue.set(row, ({ version, status }) => version === order.version || status === problem.order_status);
   }
+  await refreshNow();
 }
 
 function drawRow(row, order) {
@@ -84,12 +87,10 @@ function drawRow(row, order) {
   fill(row, { title: sales.titleOf(order), id: order.id, next: nextStep(order), code: (canUse && order.redeem_code) || "" });
   setCountdown($(".countdown", row), isUnpaid && order.expires_at, (time) => t("Pay within {time}", { time }));
   show($(".cancel", row), isUnpaid);
-  show($(".restore", row), canRestore(order));
 
-  // A message about the order goes when the facts change.
-  const facts = `${order.version} ${sales.of(order)?.state}`;
-  if (row.dataset.facts !== facts) say($(".note", row));
-  row.dataset.facts = facts;
+  const hasReopened = canRestore(order) && $(".restore", row).hidden;
+  if (hasReopened || !isNoteTrue.get(row)?.(order)) say($(".note", row));
+  show($(".restore", row), canRestore(order));
 }
 
 function nextStep(order) {

@@ -8,7 +8,7 @@ import { may, onStaffChange, staff } from "common/staff.js";
 import { t } from "common/words.js";
 
 const [people, bots, units] = [90, 10, 10];
-const [reactionMs, arrivalsMs, botPauseMs, drawAfterMs] = [250, 1000, 25, 3000];
+const [reactionMs, arrivalsMs, botPauseMs, drawAfterMs] = [250, 1000, 25, 4000];
 const maxAsks = 400;
 
 const rounds = [
