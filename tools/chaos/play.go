@@ -105,8 +105,21 @@ func (s *stage) sellUnderFaults(ctx context.Context, strikes []fault, buyersPerS
 // settle waits for as long as the judge allows every instance to sell again. Only
 // then come the repairs, which would otherwise compete with the service's recovery.
 func (s *stage) settle(ctx context.Context, fault history.Fault) error {
-	err := await(ctx, judge.ResumeFrom(fault)+judge.ResumeWithin-s.recorder.Now(), func() (bool, error) {
-		return len(judge.NotResumed(s.recorder.Since(fault.Start), s.history.Instances, fault, judge.ResumeWithin)) == 0, nil
+	deadline := judge.ResumeFrom(fault) + judge.ResumeWithin
+	notResumed := func() []string {
+		return judge.NotResumed(s.recorder.Since(fault.Start), s.history.Instances, fault, judge.ResumeWithin)
+	}
+	// The crowd picks instances at random, and a thin one may send an instance nobody to sell to.
+	sendBuyers := func(int) {
+		if deadline-s.recorder.Now() > judge.ResumeWithin/2 {
+			return
+		}
+		for _, instance := range notResumed() {
+			s.crowd.Send(history.Request{Op: history.Order, Instance: instance, User: s.newUser("prompt"), Voucher: s.crowd.Plenty})
+		}
+	}
+	err := alongside(ctx, judge.ResumeWithin/8, sendBuyers, func() error {
+		return await(ctx, deadline-s.recorder.Now(), func() (bool, error) { return len(notResumed()) == 0, nil })
 	})
 	for _, repair := range s.repairs {
 		err = errors.Join(err, repair())

@@ -106,7 +106,7 @@ func alongside(ctx context.Context, interval time.Duration, do func(n int), main
 }
 
 // newUser returns a name that no other buyer has.
-func (k *strike) newUser(role string) string { return fmt.Sprint(role, "-", k.users.Add(1)) }
+func (s *stage) newUser(role string) string { return fmt.Sprint(role, "-", s.users.Add(1)) }
 
 // saw notes evidence. The judge fails the run if the count is zero.
 func (k *strike) saw(what string, count int) {
