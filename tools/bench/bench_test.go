@@ -54,6 +54,7 @@ func TestAMissedOrUnmeasuredBarFailsTheRun(t *testing.T) {
 	measures := chooseMeasures(flags{Measures: []string{"payments", "expiry-spread"}, Baseline: "old"})
 	results := runs{
 		"orders": {{rate: 1000}}, "baseline-orders": {{rate: 1050}}, "payments": {{rate: 700}}, "expiry-spread": {{lateness: 3}},
+		"sold-out": {{rate: 900}}, "baseline-sold-out": {{rate: 1000}},
 	}
 	s := summarise(setup{}, measures, results)
 	require.NoError(t, s.missedBars())
