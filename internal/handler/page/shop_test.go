@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -88,7 +89,11 @@ func (s *shop) hold(route string, trigger func()) (release func()) {
 		}
 	})
 	trigger()
-	<-arrived
+	select {
+	case <-arrived:
+	case <-time.After(patience):
+		s.t.Fatalf("the page never sent %s", route)
+	}
 	return func() { close(released) }
 }
 
