@@ -6,6 +6,7 @@
 package page
 
 import (
+	"bytes"
 	"crypto/rand"
 	"embed"
 	"encoding/base64"
@@ -30,7 +31,7 @@ const policy = "default-src 'none'; script-src 'nonce-%[1]s'; style-src 'nonce-%
 
 // Handler serves the page for a service in authMode, "jwt" or "header".
 func Handler(authMode string) http.Handler {
-	aroundNonces := strings.Split(assemble(authMode), "{{nonce}}")
+	aroundNonces := bytes.Split([]byte(assemble(authMode)), []byte("{{nonce}}"))
 
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		nonce := rand.Text()
@@ -40,7 +41,12 @@ func Handler(authMode string) http.Handler {
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Referrer-Policy", "no-referrer")
 		h.Set("Cache-Control", "no-cache")
-		_, _ = io.WriteString(w, strings.Join(aroundNonces, nonce)) // fails only when the browser has gone
+		for i, part := range aroundNonces {
+			if i > 0 {
+				_, _ = io.WriteString(w, nonce)
+			}
+			_, _ = w.Write(part) // both fail only when the browser has gone
+		}
 	})
 }
 

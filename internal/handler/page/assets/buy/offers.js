@@ -3,7 +3,7 @@
 import { call, get, nullIfMissing } from "common/api.js";
 import { hasPassed } from "common/clock.js";
 import { confirmed } from "common/confirm.js";
-import { $, drawFigures, fill, fromTemplate, say, show } from "common/dom.js";
+import { $, describeButtons, drawFigures, fill, fromTemplate, say, show } from "common/dom.js";
 import { pagedList } from "common/list.js";
 import { refreshNow } from "common/live.js";
 import { drawSale } from "common/sales.js";
@@ -33,8 +33,7 @@ function wayInto(sale) {
 
 function newRow(current) {
   const row = fromTemplate("#offer-row");
-  $(".title", row).id = `offer-${current().id}`;
-  for (const button of row.querySelectorAll("button")) button.setAttribute("aria-describedby", $(".title", row).id);
+  describeButtons(row, `offer-${current().id}`);
   $(".take", row).onclick = () => take(current(), row.dataset.way);
   $(".leave", row).onclick = () => leave(current());
   return row;

@@ -3,7 +3,7 @@
 import { call, get } from "common/api.js";
 import { hasPassed, setCountdown } from "common/clock.js";
 import { confirmed } from "common/confirm.js";
-import { $, fill, fromTemplate, say, show, whileBusy } from "common/dom.js";
+import { $, describeButtons, fill, fromTemplate, say, show, whileBusy } from "common/dom.js";
 import { drawBadge, moment, price, statusOf } from "common/format.js";
 import { pagedList } from "common/list.js";
 import { refreshNow } from "common/live.js";
@@ -45,8 +45,7 @@ const canRestore = (order) => ["cancelled", "expired"].includes(order.status) &&
 function newRow(current) {
   const row = fromTemplate("#own-order-row");
   const [cancel, restore] = [$(".cancel", row), $(".restore", row)];
-  $(".title", row).id = `own-order-${current().id}`;
-  for (const button of [cancel, restore]) button.setAttribute("aria-describedby", $(".title", row).id);
+  describeButtons(row, `own-order-${current().id}`);
 
   cancel.onclick = () => whileBusy(cancel, async () => {
     const [who, order] = [buyer, current()];

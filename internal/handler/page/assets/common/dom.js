@@ -13,6 +13,12 @@ export function fill(root, texts) {
   for (const [name, text] of Object.entries(texts)) setText($(`.${name}`, root), text);
 }
 
+// Lets a screen reader say which row a button belongs to.
+export function describeButtons(row, titleID) {
+  $(".title", row).id = titleID;
+  for (const button of row.querySelectorAll("button")) button.setAttribute("aria-describedby", titleID);
+}
+
 // A tone is "good", "warn", "bad" or none.
 export function say(note, text = "", tone = "") {
   setText(note, text);

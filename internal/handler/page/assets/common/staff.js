@@ -11,7 +11,7 @@ const [input, demo, note] = [$("#staff input"), $("#staff .demo"), $("#staff .no
 const nobody = { caller: null, roles: [] };
 const listeners = [];
 
-// It is replaced as a whole, so a reply can tell whether it is still for the same person.
+// It is nobody until the service has confirmed the token.
 export let staff = nobody;
 
 // An admin has every role. The style sheet applies the same rule to data-for.

@@ -20,8 +20,9 @@ export function t(english, values = {}) {
   });
 }
 
-// Isolated, so that right-to-left text cannot reorder the sentence around it.
-export const quoted = (text) => `“\u2068${text}\u2069”`;
+// These keep a user's right-to-left text from reordering the sentence around it.
+export const isolated = (text) => `\u2068${text}\u2069`;
+export const quoted = (text) => `“${isolated(text)}”`;
 
 // This runs before any user's text is on the page.
 function translate(node) {

@@ -8,7 +8,7 @@ import { pagedList } from "common/list.js";
 import { watch } from "common/live.js";
 import { salesOfOrders } from "common/sales.js";
 import { may, onStaffChange, staff } from "common/staff.js";
-import { t } from "common/words.js";
+import { isolated, t } from "common/words.js";
 import { chosenOrder, closeOrder, openOrder } from "operate/order.js";
 
 const form = $("#find form");
@@ -40,7 +40,7 @@ export const found = pagedList($("#find"), {
   },
   update(row, order) {
     drawBadge($(".badge", row), statusOf(order));
-    fill(row, { title: order.user_id, summary: `\u2068${sales.titleOf(order)}\u2069 · ${moment(order.created_at)}` });
+    fill(row, { title: order.user_id, summary: `${isolated(sales.titleOf(order))} · ${moment(order.created_at)}` });
     $("button", row).ariaCurrent = order.id === chosenOrder()?.id;
   },
 });

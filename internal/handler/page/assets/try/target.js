@@ -5,7 +5,7 @@ import { confirmed } from "common/confirm.js";
 import { $, setText, syncRows } from "common/dom.js";
 import { inWords } from "common/format.js";
 import { staff } from "common/staff.js";
-import { quoted, t } from "common/words.js";
+import { isolated, quoted, t } from "common/words.js";
 
 const select = $("#crowd select");
 const newSale = { id: "new" };
@@ -28,7 +28,7 @@ export async function refreshTargets() {
 
 function labelOf(sale) {
   if (sale === newSale) return t("A new sale of 100 units");
-  return [`#${sale.id}`, `\u2068${sale.title}\u2069`, sale.state && inWords(sale.state)].filter(Boolean).join(" · ");
+  return [`#${sale.id}`, isolated(sale.title), sale.state && inWords(sale.state)].filter(Boolean).join(" · ");
 }
 
 export const needsAdmin = () => (chosen() ?? newSale) === newSale;
